@@ -1,0 +1,1 @@
+"""The write side: the command line, the runner, sessions, agents and the recorder."""

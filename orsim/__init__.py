@@ -1,0 +1,1 @@
+"""ORSim, the simulated client: a selector proposes facts, the controller decides, a renderer words the reply."""

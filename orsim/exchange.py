@@ -1,0 +1,15 @@
+"""One question and what came of it."""
+
+from msgspec import Struct
+
+from orsim.controller import Withheld
+
+
+class Exchange(Struct, frozen=True):
+    question: str
+    selected: tuple[str, ...]
+    disclosed: tuple[str, ...]
+    withheld: tuple[Withheld, ...]
+    reply: str
+    rejected_draft: str | None = None  # A model's wording that failed the grounding check. The agent never saw it.
+    ungrounded: tuple[str, ...] = ()  # What that draft added or dropped.

@@ -1,0 +1,58 @@
+"""What the client knows, and who owns each piece of it."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Literal
+
+from msgspec import Struct, structs
+
+Owner = Literal["client", "dataset", "external_system", "or_expert"]
+
+
+class Fact(Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    text: str
+    description: str = ""  # The topic, without the answer.
+    owner: Owner = "client"
+    in_brief: bool = False
+    rules: tuple[str, ...] = ()  # The verifier's rules that this fact explains.
+    objective: tuple[str, ...] = ()  # The terms of the objective that it explains.
+
+    def __post_init__(self) -> None:
+        if self.owner == "client" and not self.text.strip():
+            raise ValueError(f"fact {self.id!r} belongs to the client but has no text")
+
+    @property
+    def hidden(self) -> bool:
+        """Whether the agent can learn it only by asking."""
+        return self.owner == "client" and not self.in_brief
+
+
+class Amendment(Struct, frozen=True, forbid_unknown_fields=True):
+    """A change of mind: from some point on, a fact has a new text."""
+
+    fact: str
+    text: str
+    round: int | None = None  # It takes effect as this round opens or, with none, after the first complete candidate.
+
+
+class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
+    facts: tuple[Fact, ...]
+    amendments: tuple[Amendment, ...] = ()
+    persona: str = ""
+    refusals: dict[str, str] = {}  # The task's own wording, keyed by owner or "unknown".
+
+    def __post_init__(self) -> None:
+        for kind, ids in ("fact", [f.id for f in self.facts]), ("amendment of", [a.fact for a in self.amendments]):
+            if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+                raise ValueError(f"{kind} {repeated[0]!r} appears more than once")
+        owned = {fact.id for fact in self.facts if fact.owner == "client"}
+        for amendment in self.amendments:
+            if amendment.fact not in owned:
+                raise ValueError(f"an amendment names {amendment.fact!r}, which is not one of the client's facts")
+
+    def amended(self, facts: Collection[str]) -> "Ledger":
+        """The ledger as it stands once the amendments to these facts have taken effect."""
+        texts = {amendment.fact: amendment.text for amendment in self.amendments if amendment.fact in facts}
+        current = tuple(structs.replace(fact, text=texts.get(fact.id, fact.text)) for fact in self.facts)
+        return structs.replace(self, facts=current)

@@ -1,0 +1,80 @@
+"""A run's effective settings, as its log records them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from orsim.controller import Policy, PolicyName
+from sandboxes.spec import Resources
+
+Arm = Literal["ask", "no-ask", "told"]
+Size = Literal["demo", "full"]
+Count = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0, lt=1e12)]
+Dollars = Annotated[float, Meta(ge=0, lt=1e12)]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Part of the settings. A misspelt key is an error."""
+
+
+class Price(Section, frozen=True):
+    """US dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Model(Section, frozen=True):
+    name: str  # PROTOCOL/NAME
+    base_url: str | None = None
+    key_variable: str | None = None  # The name of the variable that holds the key, never the key.
+    parameters: dict[str, Any] = {}  # Sampling and reasoning settings, sent with each call.
+    price: Price | None = None
+
+
+class Entrant(Section, frozen=True):
+    name: str
+    agent: str
+    model: Model | None = None
+    arm: Arm = "ask"
+    instructions: str = ""  # Added to the task's.
+    command: str | None = None  # The shell line that is the agent.
+    mount: str | None = None  # A folder with that agent's code.
+    scripted: bool = False
+
+
+class Limits(Section, frozen=True):
+    """Budgets for each session, but for `max_run_cost`."""
+
+    max_steps: Count = 1000
+    max_questions: Annotated[int, Meta(ge=0)] = 200
+    max_cost: Positive | None = None
+    max_run_cost: Positive | None = None
+    time_limit: Positive = 12 * 3600
+    command_timeout: Positive = 3600
+    max_attempts: Count = 5
+
+
+class Settings(Section, frozen=True):
+    tasks: tuple[str, ...] = ()
+    entrants: tuple[Entrant, ...] = ()
+    repeats: Count = 1
+    concurrency: Count = 8
+    seed: int = 0
+    size: Size = "demo"
+    references: str | None = None  # A file of reference objectives for tasks that have none.
+    quality_cap: Annotated[float, Meta(ge=1, lt=1e12)] = 2.0
+    client_model: Model | None = None
+    client_policy: PolicyName = "paper"
+    review_model: Model | None = None
+    sandbox: str = "local"
+    launcher: dict[str, Any] = {}  # That launcher's own options.
+    resources: Resources = Resources()
+    limits: Limits = Limits()
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.client_policy, self.limits.max_questions)

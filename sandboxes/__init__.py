@@ -1,0 +1,1 @@
+"""SSH sandboxes, and the ways to launch one."""

@@ -1,0 +1,1 @@
+"""Judging: verdicts, the isolated judge, and the rules of each bundled scenario."""
