@@ -1,20 +1,22 @@
 """The client as the agent meets it: a question goes in, an exchange comes out."""
 
-import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
+import trio
 from msgspec import Struct
 
 from orsim.controller import Policy, decide
 from orsim.exchange import Exchange
 from orsim.ledger import Amendment, Ledger
+from orsim.model import ClientFault, Complete
+from orsim.refusals import refusals
 
-Complete = Callable[[str, str], Awaitable[str]]
-"""One model call: a system prompt and a user message in, the reply's text out."""
+__all__ = ["OFFLINE_SELECTOR", "Client", "ClientFault", "Complete", "notice"]
 
+OFFLINE_SELECTOR = "minilm-hybrid-1"
+"""The offline selector's version. It changes whenever the same question could select other facts."""
 
-class ClientFault(Exception):
-    """The simulator could not answer. That is never the agent's doing."""
+_ONE_AT_A_TIME = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")
 
 
 def notice(amendment: Amendment) -> str:
@@ -29,10 +31,18 @@ class Client(Struct, frozen=True):
 
     async def answer(self, question: str, history: Sequence[Exchange], given: Collection[str] = ()) -> Exchange:
         """Answer after `history`. `given` are the facts that the agent was handed without asking."""
-        words = set(re.findall(r"\w{4,}", question.lower()))
-        selected = tuple(f.id for f in self.ledger.facts if words & set(re.findall(r"\w+", f.description.lower())))
         told = {*given, *(fact for exchange in history for fact in exchange.disclosed)}
+        selected = await self._select_offline(question, told)
         decision = decide(self.policy, self.ledger, told, len(history), selected)
         texts = {fact.id: fact.text for fact in self.ledger.facts}
-        reply = "\n".join(texts[fact] for fact in decision.disclosed) or "Could you ask that more specifically?"
+        reply = "\n".join([*(texts[fact] for fact in decision.disclosed), *refusals(self.ledger, decision)])
         return Exchange(question, selected, decision.disclosed, decision.withheld, reply)
+
+    async def _select_offline(self, question: str, told: Collection[str]) -> tuple[str, ...]:
+        def select() -> tuple[str, ...]:
+            from orsim import offline
+
+            return offline.select(self.ledger, question, told)
+
+        _ONE_AT_A_TIME.set(limiter := _ONE_AT_A_TIME.get(trio.CapacityLimiter(1)))
+        return await trio.to_thread.run_sync(select, limiter=limiter)
