@@ -11,7 +11,8 @@ from replays.settings import Settings, Size
 from verifiers.verdict import Verdict
 
 Role = Literal["agent", "client", "reviewer", "annotator"]
-Limit = Literal["steps", "time", "cost", "run_cost"]
+FaultSource = Literal["model", "sandbox", "client", "task", "arena"]
+Limit = Literal["steps", "time", "cost"]
 Ending = Literal["submitted", "exited", "sandbox_wrecked"] | Limit
 
 
@@ -98,8 +99,14 @@ class Judged(Event, frozen=True):
 class Faulted(Event, frozen=True):
     """The attempt ended through no doing of the agent's."""
 
-    source: Literal["model", "sandbox", "client", "task", "arena"]
+    source: FaultSource
     cause: str
+
+
+class Waited(Event, frozen=True):
+    """Time that does not count as the agent's: a provider's back-off, say, or the client's thinking."""
+
+    seconds: float
 
 
 class ResourcesUsed(Event, frozen=True):

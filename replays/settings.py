@@ -55,6 +55,7 @@ class Limits(Section, frozen=True):
     max_run_cost: Positive | None = None
     time_limit: Positive = 12 * 3600
     command_timeout: Positive = 3600
+    judge_timeout: Positive = 120  # For each case.
     max_attempts: Count = 5
 
 

@@ -1,6 +1,6 @@
-"""What a sandbox is asked to be, and the one thing that a launcher has to do."""
+"""What a sandbox is asked to be, and what a launcher has to do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from socket import socket
@@ -11,6 +11,12 @@ from msgspec import Meta, Struct
 MIB = 1 << 20
 TOOLBOX = "/opt/toolbox"
 RUNTIME = "/run/arena"
+SCRATCH = "/run/session"  # Writable, for the arena's own commands and sockets.
+HOME = "/home/agent"
+WRITABLE = ("/input", "/output", "/workspace", "/tmp", "/dev/shm", HOME, SCRATCH)
+
+Report = Callable[[str], None]
+"""Tells the user of progress."""
 
 
 class SetupError(Exception):
@@ -18,7 +24,11 @@ class SetupError(Exception):
 
 
 class SandboxLost(Exception):
-    """A sandbox did not start, or no longer answers."""
+    """A sandbox did not start, or ended through nothing that ran inside it."""
+
+
+class SandboxWrecked(Exception):
+    """A sandbox stopped answering, and what ran inside it may be why."""
 
 
 class Resources(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,11 +45,36 @@ class Spec(Struct, frozen=True):
     label: str  # Names the run, so that what a killed run left behind can be found.
     resources: Resources = Resources()
     mounts: Mapping[str, Path] = {}  # Read-only, from a path inside to one on the arena's machine.
+    secrets: tuple[Path, ...] = ()  # To be hidden even where they lie within a system folder that is shown.
+
+
+class Launched(Protocol):
+    """A confined program that is running, with its standard input and output on a socket."""
+
+    @property
+    def socket(self) -> socket: ...
+
+    async def outside_fault(self) -> str | None:
+        """What ended it from outside, such as a dead host. None if it lives, or ended by its own doing."""
+
+    def complaint(self) -> str:
+        """What it wrote to standard error."""
+
+
+class Jail(Protocol):
+    def confine(
+        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
+    ) -> AbstractAsyncContextManager[Launched]:
+        """Run `argv` with the toolbox, no network and the `runtime` files in RUNTIME. Leave nothing on exit."""
 
 
 class Launcher(Protocol):
-    async def prepare(self) -> dict[str, str]:
-        """Set up once and say what holds each limit, or raise `SetupError`."""
+    @property
+    def jail(self) -> Jail:
+        """Where task code runs, away from any agent."""
 
-    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[socket]:
-        """Put the `runtime` files in RUNTIME, start sshd on them, and yield its socket. Leave nothing on exit."""
+    async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
+        """Set up, clear what a killed run left under `label`, and say what holds each limit. Raises `SetupError`."""
+
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Launched]:
+        """As `Jail.confine`, for the program `sandboxes.sshd.ARGV`."""

@@ -1,6 +1,6 @@
 """What the judge says of a submission."""
 
-from statistics import fmean
+from statistics import mean
 from typing import Literal
 
 from msgspec import Struct
@@ -39,4 +39,4 @@ class Verdict(Struct, frozen=True):
         """J, the mean over the cases. Only a feasible submission has one."""
         if self.outcome != "feasible":
             return None
-        return fmean(case.objective for case in self.cases if case.objective is not None)
+        return mean(case.objective for case in self.cases if case.objective is not None)

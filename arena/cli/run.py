@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli._shared import PATH, json_option
+
+AGENTS = ("shell", "claude-code", "codex", "consultant", "silent", "greedy", "idle")
+COUNT = click.IntRange(min=1)
+POSITIVE = click.FloatRange(min=0, min_open=True)
+
+
+@click.command(short_help="Run agents on tasks, into a new log.")
+@click.argument("tasks", metavar="[TASK...]", nargs=-1)
+@click.option("--model", "models", multiple=True, help="openai/NAME, openai-responses/NAME or anthropic/NAME.")
+@click.option("--agent", "agents", multiple=True, type=click.Choice(AGENTS), help="With --model alone it is shell.")
+@click.option("--agent-command", metavar="LINE", help="Any shell line as the agent. Its exit ends the session.")
+@click.option("--agent-mount", metavar="DIR", help="A folder with that agent's code, shown at /opt/agent.")
+@click.option("--arm", "arms", multiple=True, type=click.Choice(["ask", "no-ask", "told"]), help="[default: ask]")
+@click.option("--repeats", type=COUNT, help="Sessions for each entrant on each task. [default: 1]")
+@click.option("--concurrency", type=COUNT, help="Sessions at once. [default: 8]")
+@click.option("--log", type=PATH, help="The file to create. [default: runs/DATE-TIME.db]")
+@click.option("--config", type=PATH, help="A TOML file of settings, which flags override.")
+@click.option("--seed", type=int, help="Seeds the scripted controls. [default: 0]")
+@click.option("--size", type=click.Choice(["demo", "full"]), help="Of bundled tasks. [default: full; demo for controls]")
+@click.option("--references", metavar="FILE", help="Reference objectives for tasks that have none.")
+@click.option("--quality-cap", type=click.FloatRange(min=1), help="The highest Q. [default: 2]")
+@click.option("--client-model", metavar="MODEL", help="A model to play the client. [default: the offline client]")
+@click.option("--client-policy", type=click.Choice(["paper", "released"]), help="[default: paper]")
+@click.option("--review-model", metavar="MODEL", help="A model for public tasks that have the source reviewed.")
+@click.option("--sandbox", metavar="NAME", help="Where sessions run; `arena doctor` lists the choices. [default: local]")
+@click.option("--cpus", type=COUNT, help="For each session. [default: no limit]")
+@click.option("--memory", "memory_mib", type=COUNT, metavar="MIB", help="For each session. [default: 8192]")
+@click.option("--max-steps", type=COUNT, help="Model calls in a session. [default: 1000]")
+@click.option("--max-questions", type=click.IntRange(min=0), help="Questions in a session. [default: 200]")
+@click.option("--max-cost", type=POSITIVE, metavar="USD", help="For each session.")
+@click.option("--max-run-cost", type=POSITIVE, metavar="USD", help="For the whole run.")
+@click.option("--time-limit", type=POSITIVE, metavar="SECONDS", help="Working time in a session. [default: 43200]")
+@click.option("--command-timeout", type=POSITIVE, metavar="SECONDS", help="For one command. [default: 3600]")
+@click.option("--judge-timeout", type=POSITIVE, metavar="SECONDS", help="For judging one case. [default: 120]")
+@json_option
+def run(log: Path | None, config: Path | None, as_json: bool, **flags: Any) -> None:
+    """Run every entrant on every TASK: a bundled task or scenario, a task's folder, or a folder of tasks.
+
+    With no task it runs the bundled suite. With no model and no agent, the scripted controls run.
+
+    \b
+    Example:
+      arena run grocery-delivery --model openai/gpt-5 --repeats 5 --concurrency 64
+    """
+    from datetime import datetime
+    from functools import partial
+
+    from arena.cli._running import see_through
+    from arena.config import settle
+    from arena.runner import start
+    from scenarios.load import load_tasks
+
+    settings = settle(config, flags)
+    tasks = load_tasks(settings.tasks, settings.size)
+    log = log or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3] + ".db")
+    see_through(log, partial(start, log, settings, tasks), as_json)

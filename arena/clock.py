@@ -1,0 +1,55 @@
+"""An agent's working time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import trio
+
+from arena.journal import Journal
+from replays.events import Record, SessionStarted, Waited
+
+WORTH_LOGGING = 0.1  # Seconds.
+
+
+class Clock:
+    def __init__(self, journal: Journal, seconds: float) -> None:
+        self._journal = journal
+        self._left = seconds
+        self._scope = trio.CancelScope()
+        self._pauses = 0
+        self._paused_at = 0.0
+
+    @property
+    def expired(self) -> bool:
+        return self._scope.cancel_called
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Cancels the block when the time is up."""
+        self._scope.deadline = trio.current_time() + self._left
+        with self._scope:
+            yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For waits that are not the agent's doing. Pauses may overlap."""
+        if not self._pauses:
+            self._paused_at = trio.current_time()
+            self._left, self._scope.deadline = self._scope.deadline - self._paused_at, math.inf
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self._scope.deadline = trio.current_time() + self._left
+                if (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
+                    self._journal.note(Waited(seconds))
+
+
+def worked(history: Sequence[Record]) -> float:
+    """The working seconds in earlier attempts, without the gaps between them."""
+    spans = (after.at - before.at for before, after in pairwise(history) if not isinstance(after.event, SessionStarted))
+    return max(0.0, sum(spans) / 1000 - sum(r.event.seconds for r in history if isinstance(r.event, Waited)))

@@ -1,0 +1,192 @@
+"""Scores: what a tally comes to, for each session and each entrant."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from replays import metrics
+from replays.events import Ending, TaskLoaded
+from replays.metrics import Trial
+from replays.settings import Entrant
+from replays.tally import Outcome, Spend, Standing, Tally
+
+
+class Superseded(Struct, frozen=True):
+    outcome: Outcome
+    objective: float | None
+    verifier: str
+
+
+class SessionScore(Struct, frozen=True):
+    id: str
+    entrant: str
+    task: str
+    repeat: int
+    outcome: Outcome
+    objective: float | None
+    quality: float | None
+    reference: float | None
+    capped: bool
+    ending: Ending | None
+    cause: str | None  # Of an error.
+    attempts: int
+    questions: int
+    model_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    verifier: str | None  # The digest of the verifier whose verdict counts.
+    superseded: tuple[Superseded, ...]
+    caveats: tuple[str, ...]
+
+    @property
+    def trial(self) -> Trial | None:
+        if self.outcome in ("error", "unfinished"):
+            return None
+        return Trial(self.task, self.outcome == "feasible", None if self.reference is None else self.quality or 0.0)
+
+
+class EntrantScore(Struct, frozen=True):
+    name: str
+    agent: str
+    model: str | None
+    arm: str
+    scripted: bool
+    client: str
+    policy: str
+    feasibility: float | None
+    quality: float | None
+    daq: float | None
+    daq_sd: float | None
+    daq_alpha: dict[str, float | None]
+    sessions: int
+    errors: int
+    unfinished: int
+    tasks: int  # Those with a scored session.
+    daq_tasks: int  # Those of them with a reference.
+    model_calls: int
+    lost_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    cost_is_lower_bound: bool
+    client_cost_usd: float | None
+
+
+class GroupScore(Struct, frozen=True):
+    """An entrant's score on a named subset of one task's cases."""
+
+    entrant: str
+    task: str
+    group: str
+    feasibility: float | None
+    daq: float | None
+
+
+class Scores(Struct, frozen=True):
+    head: str
+    entrants: list[EntrantScore]
+    sessions: list[SessionScore]
+    groups: list[GroupScore]
+    sizes: list[str]
+    quality_cap: float
+    skipped: dict[str, str]
+
+
+def score(tally: Tally, head: str) -> Scores:
+    cap = tally.settings.quality_cap
+    sessions = [score_session(standing, tally.tasks[standing.task], cap) for standing in tally.sessions.values()]
+    own = defaultdict(list)
+    for session in sessions:
+        own[session.entrant].append(session)
+    return Scores(
+        head=head,
+        entrants=[_score_entrant(tally, entrant, own[entrant.name]) for entrant in tally.settings.entrants],
+        sessions=sessions,
+        groups=list(_score_groups(tally)),
+        sizes=sorted({task.size for task in tally.tasks.values() if task.size}),
+        quality_cap=cap,
+        skipped={task.name: task.cause for task in tally.skipped},
+    )
+
+
+def quality_of(objective: float | None, reference: float | None, task: TaskLoaded, cap: float) -> float | None:
+    if objective is None or reference is None:
+        return None
+    return metrics.quality(objective, reference, task.direction == "minimize", cap)
+
+
+def score_session(standing: Standing, task: TaskLoaded, cap: float) -> SessionScore:
+    reference = metrics.mean_over(task.references, task.references)
+    quality = quality_of(standing.objective, reference, task, cap)
+    verdict, spend = standing.verdicts[-1] if standing.verdicts else None, standing.spend["agent"]
+    return SessionScore(
+        id=standing.id,
+        entrant=standing.entrant,
+        task=standing.task,
+        repeat=standing.repeat,
+        outcome=standing.outcome,
+        objective=standing.objective,
+        quality=quality,
+        reference=reference,
+        capped=quality == cap and standing.objective != reference,
+        ending=standing.submitted.ending if standing.submitted else None,
+        cause=f"{standing.fault.source}: {standing.fault.cause}" if standing.fault else None,
+        attempts=standing.attempts,
+        questions=standing.questions,
+        model_calls=spend.calls,
+        input_tokens=spend.input_tokens,
+        output_tokens=spend.output_tokens,
+        cost_usd=spend.cost,
+        verifier=verdict.verifier if verdict else None,
+        superseded=tuple(Superseded(old.outcome, old.objective, old.verifier) for old in standing.verdicts[:-1]),
+        caveats=verdict.caveats if verdict else (),
+    )
+
+
+def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionScore]) -> EntrantScore:
+    trials = [trial for session in sessions if (trial := session.trial)]
+    outcomes = Counter(session.outcome for session in sessions)
+    agent = Spend.total(tally.sessions[session.id].spend["agent"] for session in sessions)
+    client = Spend.total(tally.sessions[session.id].spend["client"] for session in sessions)
+    return EntrantScore(
+        name=entrant.name,
+        agent=entrant.agent,
+        model=entrant.model.name if entrant.model else None,
+        arm=entrant.arm,
+        scripted=entrant.scripted,
+        client=tally.settings.client_model.name if tally.settings.client_model else "offline",
+        policy=tally.settings.client_policy,
+        feasibility=metrics.feasibility(trials),
+        quality=metrics.feasible_quality(trials),
+        daq=metrics.daq(trials),
+        daq_sd=metrics.daq_spread(trials),
+        daq_alpha={f"{alpha:.1f}": metrics.daq(trials, alpha) for alpha in metrics.ALPHAS},
+        sessions=len(sessions),
+        errors=outcomes["error"],
+        unfinished=outcomes["unfinished"],
+        tasks=len({trial.task for trial in trials}),
+        daq_tasks=len({trial.task for trial in trials if trial.z is not None}),
+        model_calls=agent.calls,
+        lost_calls=agent.lost,
+        input_tokens=agent.input_tokens,
+        output_tokens=agent.output_tokens,
+        cost_usd=None if entrant.model and not entrant.model.price else agent.cost,
+        cost_is_lower_bound=bool(agent.lost or agent.unmetered),
+        client_cost_usd=client.cost,
+    )
+
+
+def _score_groups(tally: Tally) -> Iterator[GroupScore]:
+    trials = defaultdict(list)
+    for standing in tally.sessions.values():
+        task = tally.tasks[standing.task]
+        for group, cases in task.groups.items() if standing.verdicts else ():
+            objective = metrics.mean_over(cases, {one.case: one.objective for one in standing.verdicts[-1].cases})
+            reference = metrics.mean_over(cases, task.references)
+            quality = quality_of(objective, reference, task, tally.settings.quality_cap)
+            trial = Trial(task.name, objective is not None, None if reference is None else quality or 0.0)
+            trials[standing.entrant, task.name, group].append(trial)
+    for key, some in sorted(trials.items()):
+        yield GroupScore(*key, metrics.feasibility(some), metrics.daq(some))

@@ -1,0 +1,28 @@
+"""The folder in which things that are built once are kept."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ARENA_CACHE") or user_cache_path("or-arena")).resolve()
+
+
+def built(name: str, build: Callable[[Path], None]) -> Path:
+    """The cache's folder `name`, which `build` fills unless some process has already finished doing so. It blocks."""
+    folder = cache_folder() / name
+    finished = folder / ".built"
+    if not finished.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not finished.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                build(folder)
+                finished.touch()
+    return folder

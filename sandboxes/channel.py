@@ -1,0 +1,49 @@
+"""The arena's end of the guest's protocol (see inside/guest.py). All of it runs on the asyncio thread."""
+
+import struct
+from typing import Any
+
+import asyncssh
+import msgspec
+
+from sandboxes.spec import MIB, RUNTIME
+from sandboxes.toolbox import GUEST_PYTHON
+
+LENGTHS = struct.Struct("!II")
+MAX_REPLY = 512 * MIB
+
+
+class GuestGone(Exception):
+    """A guest ended, or spoke nonsense, in the middle of a request."""
+
+
+class Guests:
+    """Each guest serves one request at a time. Another is started when all are busy, or one was killed."""
+
+    def __init__(self, connection: asyncssh.SSHClientConnection, memory_mib: int) -> None:
+        self._command = f"exec {GUEST_PYTHON} -I -S {RUNTIME}/guest {memory_mib}"
+        self._connection = connection
+        self._idle: list[asyncssh.SSHClientProcess[bytes]] = []
+
+    async def request(self, operation: str, arguments: dict[str, Any], data: bytes) -> tuple[bytes, bytes]:
+        guest = await self._take()
+        try:
+            header = msgspec.json.encode([operation, arguments])
+            guest.stdin.write(LENGTHS.pack(len(header), len(data)) + header + data)
+            header_size, data_size = LENGTHS.unpack(await guest.stdout.readexactly(LENGTHS.size))
+            if header_size + data_size > MAX_REPLY:
+                raise GuestGone
+            reply = await guest.stdout.readexactly(header_size + data_size)
+        except BaseException as error:
+            guest.close()  # The guest then ends the command that it was running.
+            if isinstance(error, EOFError | OSError):
+                raise GuestGone from None
+            raise
+        self._idle.append(guest)
+        return reply[:header_size], reply[header_size:]
+
+    async def _take(self) -> asyncssh.SSHClientProcess[bytes]:
+        while self._idle:
+            if not (guest := self._idle.pop()).stdout.at_eof():
+                return guest
+        return await self._connection.create_process(self._command, encoding=None, stderr=asyncssh.DEVNULL)

@@ -1,0 +1,167 @@
+"""One sandbox, reached over SSH, however it was launched."""
+
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, Literal, TypeVar
+
+import asyncssh
+import msgspec
+import trio
+from msgspec import Meta, Struct
+
+from sandboxes.bridge import on_asyncio
+from sandboxes.channel import GuestGone, Guests
+from sandboxes.forward import Forward
+from sandboxes.spec import HOME, MIB, SCRATCH, TOOLBOX, Launched, Launcher, SandboxLost, SandboxWrecked, Spec
+from sandboxes.sshd import Server
+
+T = TypeVar("T")
+Size = Annotated[int, Meta(ge=0)]
+
+BIN = f"{SCRATCH}/bin"
+ENVIRONMENT = {
+    "PATH": f"{BIN}:{TOOLBOX}/bin:/usr/bin:/bin",
+    "HOME": HOME,
+    "USER": "agent",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    "PYTHONUNBUFFERED": "1",  # So that a command which is stopped has shown its output.
+}
+KEPT_OUTPUT = 256 << 10
+MAX_OUTPUT = 1024 * MIB
+START_SECONDS = 300
+FILE_SECONDS = 120
+GRACE_SECONDS = 15  # How long past a command's limit the arena waits for the guest to report.
+
+
+class File(Struct, frozen=True):
+    content: bytes
+    mode: int = 0o644
+
+
+class Entry(Struct, frozen=True, array_like=True):
+    size: Size
+    changed_at: int
+    executable: bool
+
+
+class Result(Struct):
+    exit_code: int | None
+    size: Size
+    stopped: Literal["time", "output", "memory"] | None = None
+    stamp: int | None = None  # Equal stamps mean that nothing in /workspace or /output has changed.
+    jobs: bool = True  # Whether any process of a command is still running.
+    output: bytes = b""  # Standard output and error together. Of a long one, the first and last KEPT_OUTPUT / 2 bytes.
+
+
+class _Got(Struct):
+    sizes: list[Size | None]
+
+
+class _Put(Struct):
+    error: str | None
+
+
+class Sandbox:
+    """Any method may raise `SandboxLost` or `SandboxWrecked`."""
+
+    def __init__(self, spec: Spec, launched: Launched, connection: asyncssh.SSHClientConnection) -> None:
+        self._launched = launched
+        self._connection = connection
+        self._guests = Guests(connection, spec.resources.memory_mib)
+        self._used = False
+        self._jobs = False
+
+    async def run(self, command: str, seconds: float, env: Mapping[str, str] = {}) -> Result:
+        """Run a bash script in /workspace. A limit ends all its processes; otherwise its background jobs run on."""
+        if self._connection.is_closed():
+            raise await self._failure(suspect=self._jobs)
+        self._used = self._jobs = True
+        limits = {"keep": KEPT_OUTPUT, "most": MAX_OUTPUT}
+        arguments = {"env": {**ENVIRONMENT, **env}, "seconds": seconds, "scratch": SCRATCH, **limits}
+        with trio.move_on_after(seconds + GRACE_SECONDS):
+            try:
+                result, output = await self._request("run", arguments, command.encode(), Result)
+            except GuestGone:
+                await self.scan()  # Raises if the whole sandbox went with it.
+                return Result(exit_code=None, size=0)
+            self._jobs, result.output = result.jobs, output
+            return result
+        return Result(exit_code=None, size=0, stopped="time")
+
+    async def put(self, files: Mapping[str, File]) -> None:
+        entries = [(path, len(file.content), file.mode) for path, file in files.items()]
+        data = b"".join(file.content for file in files.values())
+        reply, _ = await self._transfer("put", {"files": entries}, data, _Put)
+        if reply.error:
+            raise (SandboxWrecked if self._used else SandboxLost)(f"cannot write into the sandbox: {reply.error}")
+
+    async def get(self, paths: Collection[str], most: int) -> dict[str, bytes | int]:
+        """The bytes of each path that is a regular file and no link, or its size if that is over `most`."""
+        reply, data = await self._transfer("get", {"paths": list(paths), "most": most}, b"", _Got)
+        files: dict[str, bytes | int] = {}
+        start = 0
+        for path, size in zip(paths, reply.sizes, strict=False):
+            if size is not None and size > most:
+                files[path] = size
+            elif size is not None:
+                files[path], start = data[start : start + size], start + size
+        return files
+
+    async def scan(self) -> dict[str, Entry]:
+        """The regular files in /workspace and /output."""
+        entries, _ = await self._transfer("scan", {}, b"", dict[str, Entry])
+        return entries
+
+    async def listen(self, address: int | str) -> Forward:
+        """Listen inside, on a loopback port or a Unix socket's path."""
+        forward = Forward()
+        try:
+            await on_asyncio(forward.open(self._connection, address))
+        except (asyncssh.Error, asyncssh.ChannelListenError) as error:
+            raise await self._failure(suspect=self._used) from error
+        return forward
+
+    async def _transfer(self, name: str, arguments: dict[str, Any], data: bytes, kind: type[T]) -> tuple[T, bytes]:
+        with trio.move_on_after(FILE_SECONDS):
+            try:
+                return await self._request(name, arguments, data, kind)
+            except GuestGone:
+                pass
+        raise await self._failure(suspect=self._jobs)
+
+    async def _request(self, name: str, arguments: dict[str, Any], data: bytes, kind: type[T]) -> tuple[T, bytes]:
+        try:
+            header, data = await on_asyncio(self._guests.request(name, arguments, data))
+            return msgspec.json.decode(header, type=kind), data
+        except (asyncssh.Error, msgspec.DecodeError, UnicodeDecodeError):
+            raise GuestGone from None
+
+    async def _failure(self, suspect: bool) -> Exception:
+        if fault := await self._launched.outside_fault():
+            return SandboxLost(fault)
+        if suspect:
+            return SandboxWrecked("the sandbox stopped answering")
+        return SandboxLost(f"the sandbox stopped answering while idle {self._launched.complaint()}".strip())
+
+
+@asynccontextmanager
+async def open_sandbox(launcher: Launcher, spec: Spec) -> AsyncIterator[Sandbox]:
+    server = Server()
+    async with launcher.launch(spec, server.runtime()) as launched:
+        try:
+            with trio.fail_after(START_SECONDS):
+                connection = await on_asyncio(server.connect(launched.socket))
+        except (asyncssh.Error, OSError, trio.TooSlowError) as error:
+            cause = await launched.outside_fault() or launched.complaint() or repr(error)
+            raise SandboxLost(f"the sandbox did not start: {cause}") from None
+        try:
+            yield Sandbox(spec, launched, connection)
+        finally:
+            with trio.CancelScope(shield=True):
+                await on_asyncio(_abort(connection))
+
+
+async def _abort(connection: asyncssh.SSHClientConnection) -> None:
+    connection.abort()

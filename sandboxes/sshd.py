@@ -1,0 +1,57 @@
+"""The SSH server of one sandbox: its settings, its keys, and how to log in."""
+
+from pathlib import Path
+from socket import socket
+
+import asyncssh
+
+from sandboxes.spec import RUNTIME, TOOLBOX
+
+ARGV = (f"{TOOLBOX}/bin/sshd", "-i", "-e", "-f", f"{RUNTIME}/sshd_config")
+
+_CONFIG = f"""\
+HostKey {RUNTIME}/host_key
+AuthorizedKeysFile {RUNTIME}/authorized_keys
+AuthenticationMethods publickey
+StrictModes no
+PidFile none
+LogLevel ERROR
+LoginGraceTime 0
+PermitUserRC no
+MaxSessions 64
+AllowTcpForwarding remote
+AllowStreamLocalForwarding remote
+""".encode()
+
+
+class Server:
+    """Each has keys of its own, so one sandbox's files open no other."""
+
+    def __init__(self) -> None:
+        self._host_key = asyncssh.generate_private_key("ssh-ed25519")
+        self._client_key = asyncssh.generate_private_key("ssh-ed25519")
+
+    def runtime(self) -> dict[str, bytes]:
+        return {
+            "sshd_config": _CONFIG,
+            "host_key": self._host_key.export_private_key(),
+            "authorized_keys": self._client_key.export_public_key(),
+            "guest": (Path(__file__).parent / "inside" / "guest.py").read_bytes(),
+        }
+
+    async def connect(self, line: socket) -> asyncssh.SSHClientConnection:
+        return await asyncssh.connect(
+            "sandbox",
+            sock=line.dup(),  # asyncio closes its copy in its own time.
+            username="agent",
+            known_hosts=([self._host_key.convert_to_public()], [], []),
+            client_keys=[self._client_key],
+            config=None,
+            agent_path=None,
+            x509_trusted_certs=None,
+            gss_host=None,
+            login_timeout=0,
+            kex_algs=["curve25519-sha256"],
+            encryption_algs=["aes128-gcm@openssh.com"],
+            compression_algs=None,
+        )

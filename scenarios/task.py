@@ -1,0 +1,51 @@
+"""A task, whichever layout it came from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from orsim.ledger import Ledger
+from verifiers.verifier import Verifier, digest_of
+
+TaskType = Literal["static", "rolling", "asof"]
+Direction = Literal["minimize", "maximize"]
+Size = Literal["demo", "full"]
+
+
+class TaskError(Exception):
+    """A task cannot be loaded. The message names the file and the cause."""
+
+
+class Skipped(Struct, frozen=True):
+    """A sound task that cannot run here."""
+
+    name: str
+    cause: str
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    name: str
+    source: str  # The bundled name or the absolute folder that loads it again.
+    scenario: str
+    problem_class: str = ""
+    type: TaskType = "static"
+    direction: Direction
+    size: Size | None = None
+    brief: str
+    ledger: Ledger
+    inputs: Mapping[str, bytes]  # What the agent finds under /input, beside the brief.
+    mounts: Mapping[str, Path] = {}  # Larger data that it may read, by its path in the sandbox.
+    references: Mapping[str, float | None]  # The expert's objective, for every case.
+    groups: Mapping[str, tuple[str, ...]] = {}
+    verifier: Verifier
+
+    @property
+    def cases(self) -> tuple[str, ...]:
+        return tuple(self.references)
+
+    @property
+    def digest(self) -> str:
+        """Covers all that an agent meets. The verifier has a digest of its own."""
+        return digest_of([self.type, self.direction, self.brief, self.ledger, self.cases], self.inputs)
