@@ -80,7 +80,9 @@ def _entrant(table: Table) -> Table:
         raise UsageError(f"there is no agent {agent!r}; there are {', '.join(KINDS)}")
     model = msgspec.convert(_model(table.get("model")), Model | None)
     if KINDS[agent].model == ("none" if model else "needed"):
-        raise UsageError(f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}")
+        raise UsageError(
+            f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}"
+        )
     if (agent == "command") != bool(table.get("command")):
         raise UsageError("the agent `command`, and no other, takes a shell line")
     name = agent if not model else model.name if agent == "shell" else f"{agent}:{model.name}"

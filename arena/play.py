@@ -79,7 +79,10 @@ async def _work(session: Session, agent: Agent, terms: Engagement) -> e.Ending:
 
 
 def _inputs(session: Session) -> dict[str, File]:
-    texts = {"/input/brief.md": instructions.brief(session.task, session.entrant), instructions.PATH: session.instructions}
+    texts = {
+        "/input/brief.md": instructions.brief(session.task, session.entrant),
+        instructions.PATH: session.instructions,
+    }
     files = {f"/input/{path}": data for path, data in session.task.inputs.items()}
     files |= {path: text.encode() for path, text in texts.items()}
     return {path: File(data, 0o444) for path, data in files.items()} | session.desk.board()

@@ -80,7 +80,7 @@ class Session:
             await self.sandbox.put(self.desk.board())
 
     def notices(self) -> list[str]:
-        """Changes of requirement that the agent has yet to see. It must be shown them, and may not finish until then."""
+        """Changes of requirement that the agent has yet to see. It may not finish until it has been shown them."""
         return self.desk.take_unseen()
 
     async def _amend_if_complete(self) -> None:

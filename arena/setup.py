@@ -42,7 +42,9 @@ class Setup(Struct, frozen=True):
         ours = {name: version(name) for name in ("openai", "anthropic", "asyncssh", "trio")}
         ours |= {"or-arena": __version__, "python": platform.python_version(), "selector": OFFLINE_SELECTOR}
         tools = {f"toolbox {name}": number for name, number in toolbox.packages().items()}
-        return ours | tools | {name: number for agent in self.agents.values() for name, number in agent.versions.items()}
+        return (
+            ours | tools | {name: number for agent in self.agents.values() for name, number in agent.versions.items()}
+        )
 
 
 async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: Report) -> Setup:

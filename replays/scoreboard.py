@@ -44,7 +44,7 @@ def warnings(scores: Scores) -> Iterator[str]:
     """Whatever a reader must know before quoting these scores."""
     for one in scores.entrants:
         if one.errors or one.unfinished:
-            yield f"{one.name}: not scored are {one.errors} in error and {one.unfinished} unfinished, of {one.sessions}."
+            yield f"{one.name}: {one.errors} in error and {one.unfinished} unfinished, of {one.sessions}, go unscored."
         if one.daq_tasks < one.tasks:
             yield f"{one.name}: DAQ covers {one.daq_tasks} of {counted(one.tasks, 'task')}; the rest have no reference."
         if one.lost_calls:

@@ -39,7 +39,8 @@ async def serve(
             async for chunk in stream:
                 request += chunk
                 if len(request) > MIB:
-                    return await stream.send_all(b"\2the arguments are longer than 1 MiB\n")
+                    await stream.send_all(b"\2the arguments are longer than 1 MiB\n")
+                    return
             match bytes(request).split(b"\0"):
                 case [name, cwd, *args] if handler := handlers.get(name.decode(errors="replace")):
                     async with turn:

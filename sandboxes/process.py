@@ -37,11 +37,12 @@ class Process:
 async def spawn(argv: Sequence[str], env: Mapping[str, str], fds: Collection[int] = ()) -> AsyncIterator[Process]:
     """Run `argv` until the block ends. It takes over `fds`."""
     ours, theirs = socket.socketpair()
+    line = theirs.fileno()
     with ours:
         try:
             # trio would spawn from a pool thread, and bubblewrap's --die-with-parent follows the spawning thread.
             popen = subprocess.Popen(  # noqa: ASYNC220
-                argv, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE, env=env, pass_fds=fds, start_new_session=True
+                argv, stdin=line, stdout=line, stderr=subprocess.PIPE, env=env, pass_fds=fds, start_new_session=True
             )
         except OSError as error:
             raise SandboxLost(f"cannot start {argv[0]}: {error}") from None

@@ -89,7 +89,7 @@ def deliver(plan):
     return f"echo '{plan}' | tee /output/mon.json > /output/tue.json"
 
 
-def write_task(folder, changes={}):  # noqa: B006
+def write_task(folder, changes={}):
     for name, content in (TASK | changes).items():
         if content is not None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -110,12 +110,12 @@ class Arena:
         self.env = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
         self.env |= {"PYTHONPATH": str(ROOT), "ARENA_CACHE": str(cache_folder())}
 
-    def start(self, *args, env={}):  # noqa: B006
+    def start(self, *args, env={}):
         argv = [sys.executable, "-m", "arena", *map(str, args)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(argv, cwd=self.folder, env=self.env | env, text=True, **pipes)
 
-    def __call__(self, *args, status=0, env={}):  # noqa: B006
+    def __call__(self, *args, status=0, env={}):
         """Run a command to its end, and check its exit status and that it showed no traceback."""
         with self.start(*args, env=env) as process:
             try:

@@ -22,13 +22,17 @@ POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.option("--log", type=PATH, help="The file to create. [default: runs/DATE-TIME.db]")
 @click.option("--config", type=PATH, help="A TOML file of settings, which flags override.")
 @click.option("--seed", type=int, help="Seeds the scripted controls. [default: 0]")
-@click.option("--size", type=click.Choice(["demo", "full"]), help="Of bundled tasks. [default: full; demo for controls]")
+@click.option(
+    "--size", type=click.Choice(["demo", "full"]), help="Of bundled tasks. [default: full; demo for controls]"
+)
 @click.option("--references", metavar="FILE", help="Reference objectives for tasks that have none.")
 @click.option("--quality-cap", type=click.FloatRange(min=1), help="The highest Q. [default: 2]")
 @click.option("--client-model", metavar="MODEL", help="A model to play the client. [default: the offline client]")
 @click.option("--client-policy", type=click.Choice(["paper", "released"]), help="[default: paper]")
 @click.option("--review-model", metavar="MODEL", help="A model for public tasks that have the source reviewed.")
-@click.option("--sandbox", metavar="NAME", help="Where sessions run; `arena doctor` lists the choices. [default: local]")
+@click.option(
+    "--sandbox", metavar="NAME", help="Where sessions run; `arena doctor` lists the choices. [default: local]"
+)
 @click.option("--cpus", type=COUNT, help="For each session. [default: no limit]")
 @click.option("--memory", "memory_mib", type=COUNT, metavar="MIB", help="For each session. [default: 8192]")
 @click.option("--max-steps", type=COUNT, help="Model calls in a session. [default: 1000]")

@@ -53,7 +53,7 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
             "/bin/bash",
             ["bash", path],
             {**env, "ARENA_COMMAND": mark},
-            file_actions=actions,  # type: ignore[arg-type]
+            file_actions=actions,
             setpgroup=0,
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
         )

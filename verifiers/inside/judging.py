@@ -24,14 +24,16 @@ class BrokenContract(Exception):
     pass
 
 
-def judge(protocol: str, entry: str, terms: "dict[str, Any]", case: str, path: str, plan: bytes, seconds: float) -> "Finding":
+def judge(
+    protocol: str, entry: str, terms: "dict[str, Any]", case: str, path: str, plan: bytes, seconds: float
+) -> "Finding":
     """The child reports as it goes, so its last word says what it means if it dies there."""
     outlet, inlet = os.pipe()
     if (child := os.fork()) == 0:
         try:
             with open(inlet, "w") as report:
-                for finding in findings(protocol, entry, terms, case, os.path.abspath(path), plan):
-                    print(json.dumps(finding), file=report, flush=True)
+                for word in findings(protocol, entry, terms, case, os.path.abspath(path), plan):
+                    print(json.dumps(word), file=report, flush=True)
         finally:
             os._exit(0)
     os.close(inlet)
