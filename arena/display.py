@@ -48,8 +48,11 @@ class Display:
     def _observe(self, run: Run, due: int, record: e.Record) -> None:
         if not (isinstance(record.event, e.Judged | e.Faulted) and record.session):
             return
-        self._done += 1
         standing = run.tally.sessions[record.session]
+        if standing.fault and standing.worth_retrying(run.settings.limits.max_attempts):
+            self.say(f"session {standing.id} starts again: {standing.fault.cause}")
+            return
+        self._done += 1
         one = score_session(standing, run.tally.tasks[standing.task], run.settings.quality_cap)
         if one.cause or not self._console.is_terminal:
             detail = f" ({one.cause})" if one.cause else "" if one.quality is None else f", Q = {one.quality:.3f}"

@@ -50,6 +50,8 @@ async def _attempt(run: Run, agent: Agent, journal: Journal) -> None:
     terms = engagement(task)
     text = instructions.instructions(task, entrant, run.settings, terms.delivery)
     continued = agent.resumable and standing.attempts > 0
+    if standing.attempts:
+        run.earlier.refresh()
     history = list(run.earlier.session(standing.id, after=standing.began_at - 1)) if continued else []
     journal.note(e.SessionStarted(standing.attempts + 1, continued, Blob.of(text)))
 
@@ -59,6 +61,8 @@ async def _attempt(run: Run, agent: Agent, journal: Journal) -> None:
         try:
             ending = await _work(session, agent, terms)
             journal.note(*await session.workspace.changes())
+            usage = await sandbox.usage()
+            journal.note(e.ResourcesUsed(usage.cpu_seconds, usage.crowding))
             plans = await terms.collect(session, wrecked=False)
         except SandboxWrecked:  # An agent must not be able to turn a zero into another try.
             ending, plans = "sandbox_wrecked", await terms.collect(session, wrecked=True)

@@ -22,7 +22,7 @@ class Run(Struct, frozen=True):
     providers: Providers
     recorder: Recorder
     tally: Tally  # Up to date with all that the recorder has noted.
-    earlier: Log  # The log as it stood when this process took it up.
+    earlier: Log  # For reading a session's earlier attempts.
 
     @property
     def settings(self) -> Settings:

@@ -55,8 +55,10 @@ async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Re
 
     async def work() -> None:
         for standing in queue:
-            if standing.submitted or not run.budget_spent:
+            while standing.submitted or not run.budget_spent:
                 await play(run, agents[standing.entrant], standing)
+                if not standing.worth_retrying(cap):
+                    break
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with background() as tasks:
@@ -73,7 +75,8 @@ async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Re
         unfinished = any(standing.outcome == "unfinished" for standing in due)
         stopped = workers.cancel_scope.cancel_called
         ended = e.RunEnded("interrupted" if stopped else "run_cost" if unfinished else "finished")
-        run.recorder.note(None, ended)
+        if due:
+            run.recorder.note(None, ended)
         await run.recorder.flush()
     capped = any(not one.verdicts and not one.due(cap) for one in run.tally.sessions.values())
     return Result(ended, score(run.tally, run.recorder.head), capped)

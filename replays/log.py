@@ -49,6 +49,12 @@ class Log:
         self.last: int = row[0] if row else 0
         self.head: str = (row[1] if row else GENESIS).hex()
 
+    @property
+    def identity(self) -> str:
+        """The same for a log and for any earlier or later copy of it."""
+        row = self._db.execute("SELECT hex(hash) FROM events WHERE seq = 1").fetchone()
+        return str(row[0]) if row else ""
+
     def records(self, *kinds: type[Event], after: int = 0) -> Iterator[Record]:
         """Events of the given kinds, or of all, in order. The chain is not checked."""
         names = [kind.__name__ for kind in kinds or EVENTS]

@@ -7,10 +7,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from replays.scores import Scores
+from replays.scores import Scores, SessionScore
 from replays.terminal import counted, dollars, percent, safe, table
 
 MAX_LISTED = 10
+CROWDED = 1.5  # Runnable processes per CPU.
+COMPUTED = 2  # CPU seconds.
 
 
 def scoreboard(scores: Scores) -> Group:
@@ -55,6 +57,12 @@ def warnings(scores: Scores) -> Iterator[str]:
         yield f"{task}: Q reached the cap of {scores.quality_cap:g}. Suspect its reference or its verifier."
     for task, caveat in sorted({(one.task, caveat) for one in scores.sessions for caveat in one.caveats}):
         yield f"{task}: {caveat}"
+    scripts = {one.name for one in scores.entrants if one.scripted}  # Their solvers are bounded by work, not by time.
+    if crowded := [one for one in scores.sessions if one.entrant not in scripts and _crowded(one)]:
+        yield (
+            f"{counted(len(crowded), 'session')} computed on a crowded host, which can cut a timed solver's results. "
+            "Lower --concurrency, or add hosts."
+        )
     for task, cause in scores.skipped.items():
         yield f"{task} was skipped: {cause}"
     yield from _rejudged(scores)
@@ -75,6 +83,10 @@ def conditions(scores: Scores) -> Iterator[str]:
     if scores.sizes:
         yield f"Task size: {', '.join(scores.sizes)}."
     yield f"Rates are percentages. Head: {scores.head}"
+
+
+def _crowded(session: SessionScore) -> bool:
+    return (session.crowding or 0) > CROWDED and (session.cpu_seconds or 0) > COMPUTED
 
 
 def _rejudged(scores: Scores) -> Iterator[str]:

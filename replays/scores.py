@@ -36,6 +36,8 @@ class SessionScore(Struct, frozen=True):
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
+    cpu_seconds: float | None
+    crowding: float | None
     verifier: str | None  # The digest of the verifier whose verdict counts.
     superseded: tuple[Superseded, ...]
     caveats: tuple[str, ...]
@@ -139,6 +141,8 @@ def score_session(standing: Standing, task: TaskLoaded, cap: float) -> SessionSc
         input_tokens=spend.input_tokens,
         output_tokens=spend.output_tokens,
         cost_usd=spend.cost,
+        cpu_seconds=standing.resources.cpu_seconds if standing.resources else None,
+        crowding=standing.resources.crowding if standing.resources else None,
         verifier=verdict.verifier if verdict else None,
         superseded=tuple(Superseded(old.outcome, old.objective, old.verifier) for old in standing.verdicts[:-1]),
         caveats=verdict.caveats if verdict else (),
@@ -147,6 +151,7 @@ def score_session(standing: Standing, task: TaskLoaded, cap: float) -> SessionSc
 
 def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionScore]) -> EntrantScore:
     trials = [trial for session in sessions if (trial := session.trial)]
+    conditions = tally.conditions[entrant.name]
     outcomes = Counter(session.outcome for session in sessions)
     agent = Spend.total(tally.sessions[session.id].spend["agent"] for session in sessions)
     client = Spend.total(tally.sessions[session.id].spend["client"] for session in sessions)
@@ -156,8 +161,8 @@ def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionSco
         model=entrant.model.name if entrant.model else None,
         arm=entrant.arm,
         scripted=entrant.scripted,
-        client=tally.settings.client_model.name if tally.settings.client_model else "offline",
-        policy=tally.settings.client_policy,
+        client=conditions.client_model.name if conditions.client_model else "offline",
+        policy=conditions.client_policy,
         feasibility=metrics.feasibility(trials),
         quality=metrics.feasible_quality(trials),
         daq=metrics.daq(trials),

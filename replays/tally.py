@@ -72,6 +72,7 @@ class Standing(Struct):
     objective: float | None = None
     spend: dict[e.Role, Spend] = field(default_factory=lambda: defaultdict(Spend))  # Over every attempt.
     budgeted: Spend = field(default_factory=Spend)  # The agent's, since `began_at`.
+    resources: e.ResourcesUsed | None = None
     last_call: int = 0
     open_calls: dict[int, e.Role] = {}
 
@@ -85,6 +86,11 @@ class Standing(Struct):
         """Whether a run should play it. Judging what was submitted costs nothing, so that is never capped."""
         return not self.verdicts and (self.submitted is not None or self.wasted < max_attempts)
 
+    def worth_retrying(self, max_attempts: int) -> bool:
+        """A lost sandbox is replaced at once, twice at most. Other faults need mending, and wait for `resume`."""
+        lost = self.fault is not None and self.fault.source == "sandbox" and self.submitted is None
+        return lost and self.due(min(max_attempts, 3))
+
     def apply(self, record: e.Record) -> None:
         match event := record.event:
             case e.ModelCalled() | e.ModelReplied() | e.ModelFailed():
@@ -96,6 +102,8 @@ class Standing(Struct):
                 self.state, self.attempts, self.fault = "working", event.attempt, None
                 if not event.continued:
                     self.began_at, self.questions, self.budgeted = record.seq, 0, Spend()
+            case e.ResourcesUsed():
+                self.resources = event
             case e.Submitted():
                 self.state, self.submitted = "judging", event
             case e.Judged():
@@ -119,6 +127,7 @@ class Standing(Struct):
 class Tally:
     def __init__(self, records: Iterable[e.Record] = ()) -> None:
         self.settings = Settings()
+        self.conditions: dict[str, Settings] = {}  # By entrant. They differ only where logs are combined.
         self.tasks: dict[str, e.TaskLoaded] = {}
         self.skipped: list[e.TaskSkipped] = []
         self.sessions: dict[str, Standing] = {}
@@ -139,6 +148,7 @@ class Tally:
             self.sessions[record.session] = Standing(record.session, event.task, event.entrant, event.repeat)
         elif isinstance(event, e.RunStarted | e.RunResumed):
             self.settings = event.settings
+            self.conditions = {entrant.name: event.settings for entrant in event.settings.entrants}
         elif isinstance(event, e.TaskLoaded):
             self.tasks[event.name] = event
         elif isinstance(event, e.TaskSkipped):

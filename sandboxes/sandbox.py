@@ -55,6 +55,11 @@ class Result(Struct):
     output: bytes = b""  # Standard output and error together. Of a long one, the first and last KEPT_OUTPUT / 2 bytes.
 
 
+class Usage(Struct, frozen=True):
+    cpu_seconds: float
+    crowding: float  # The host's runnable processes per CPU, on average while commands ran.
+
+
 class _Got(Struct):
     sizes: list[Size | None]
 
@@ -113,6 +118,10 @@ class Sandbox:
         """The regular files in /workspace and /output."""
         entries, _ = await self._transfer("scan", {}, b"", dict[str, Entry])
         return entries
+
+    async def usage(self) -> Usage:
+        usage, _ = await self._transfer("usage", {}, b"", Usage)
+        return usage
 
     async def listen(self, address: int | str) -> Forward:
         """Listen inside, on a loopback port or a Unix socket's path."""

@@ -8,12 +8,10 @@ from typing import NoReturn
 
 import trio
 
-from arena.cli._shared import print_json
+from arena.cli._shared import print_scores
 from arena.display import Display
 from arena.errors import WriteFailed
 from arena.runner import Result
-from replays.scoreboard import scoreboard
-from replays.terminal import console
 
 
 def see_through(log: Path, work: Callable[[Display], Awaitable[Result]], as_json: bool) -> NoReturn:
@@ -22,10 +20,7 @@ def see_through(log: Path, work: Callable[[Display], Awaitable[Result]], as_json
         result = trio.run(work, display)
     except WriteFailed as error:
         raise WriteFailed(f"{error}. When that is mended: arena resume {name}") from None
-    if as_json:
-        print_json(result.scores)
-    else:
-        console().print(scoreboard(result.scores))
+    print_scores(result.scores, as_json)
     if result.ended.reason == "interrupted":
         display.say(f"\nInterrupted. To go on: arena resume {name}")
         sys.exit(130)

@@ -2,9 +2,15 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from replays.scores import Scores
+
+COUNT = click.IntRange(min=1)
+POSITIVE = click.FloatRange(0, 1e12, min_open=True)
 PATH = click.Path(path_type=Path)
 log_argument = click.argument("log", type=PATH)
 logs_argument = click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=PATH)
@@ -15,3 +21,13 @@ def print_json(document: object) -> None:
     import msgspec
 
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")
+
+
+def print_scores(scores: "Scores", as_json: bool) -> None:
+    if as_json:
+        print_json(scores)
+    else:
+        from replays.scoreboard import scoreboard
+        from replays.terminal import console
+
+        console().print(scoreboard(scores))

@@ -2,29 +2,22 @@ from pathlib import Path
 
 import click
 
-from arena.cli._shared import json_option, logs_argument, print_json
+from arena.cli._shared import json_option, logs_argument, print_scores
 
 
-@click.command(short_help="Compute the scores from a log.")
+@click.command(short_help="Compute the scores from one log or several.")
 @logs_argument
+@click.option("--quality-cap", type=click.FloatRange(1, 1e12), help="The highest Q. [default: the run's]")
 @json_option
-def score(logs: tuple[Path, ...], as_json: bool) -> None:
-    """Check each log's chain, and print Feas, Q_feas and DAQ for its entrants.
+def score(logs: tuple[Path, ...], quality_cap: float | None, as_json: bool) -> None:
+    """Check each log's chain, and print Feas, Q_feas and DAQ for every entrant.
 
     \b
     Example:
       arena score runs/first.db --json
     """
     from replays import scores
-    from replays.log import open_log
-    from replays.tally import Tally
+    from replays.experiment import open_experiment
 
-    with open_log(logs[0]) as log:
-        result = scores.score(Tally(log.verified()), log.head)
-    if as_json:
-        print_json(result)
-    else:
-        from replays.scoreboard import scoreboard
-        from replays.terminal import console
-
-        console().print(scoreboard(result))
+    with open_experiment(logs, quality_cap) as experiment:
+        print_scores(scores.score(experiment.tally, experiment.head), as_json)

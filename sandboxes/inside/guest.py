@@ -22,6 +22,7 @@ UNWATCHED = ("__pycache__", ".git", "node_modules", "site-packages")
 MAX_ENTRIES = 10_000  # In each watched folder.
 CHUNK = 1 << 16
 PATROL_SECONDS = 0.25
+LOADS: list[float] = []  # Sampled while commands or their jobs run.
 
 
 class Output:
@@ -44,6 +45,7 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
     mark = f"{os.getpid()}-{time.monotonic_ns()}"
     path = f"{scratch}/command-{mark}"
     pipe, inlet = os.pipe()
+    began = time.monotonic()
     try:
         put(script, [(path, len(script), 0o600)], strict=True)
         stdio = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
@@ -63,8 +65,9 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
         return {"exit_code": 126, "size": len(message), "stopped": None, **state()}, message
     finally:
         os.close(inlet)
+    attempt(sacrifice, pid)
     output = Output(keep)
-    status, stopped = follow(pid, pipe, output, time.monotonic() + seconds, most)
+    status, stopped = follow(pid, pipe, output, began + seconds, most)
     if status is None:
         kill(pid, mark)
         status = os.waitpid(pid, 0)[1]
@@ -94,6 +97,7 @@ def follow(pid: int, pipe: int, output: Output, end: float, most: int) -> tuple[
                 return status, stopped
         if now > due:
             stopped, due = "memory" if patrol() else stopped, now + PATROL_SECONDS
+            LOADS.append(load())
     return None, "time"
 
 
@@ -107,6 +111,18 @@ def patrol() -> bool:
     while sum(size for size, _ in shares) > MEMORY_KIB:
         attempt(os.kill, shares.pop()[1], signal.SIGKILL)
     return len(shares) < count
+
+
+def sacrifice(pid: int) -> None:
+    """If the host runs out of memory, a command's processes go before the arena or this guest."""
+    with open(f"/proc/{pid}/oom_score_adj", "wb", buffering=0) as score:
+        score.write(b"1000")
+
+
+def load() -> float:
+    """The host's runnable processes per CPU just now, not counting this one."""
+    with open("/proc/loadavg") as file:
+        return (int(file.read().split()[3].partition("/")[0]) - 1) / (os.cpu_count() or 1)
 
 
 def release(pipe: int, output: Output) -> None:
@@ -190,6 +206,13 @@ def state() -> Header:
     return {"stamp": hash(tuple(listing().items())), "jobs": jobs()}
 
 
+def usage(_: bytes) -> Reply:
+    # A process that has ended is counted with whichever reaped it.
+    ticks = (field for pid in processes() for field in proc(pid, "stat").rpartition(b")")[2].split()[11:15])
+    seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    return {"cpu_seconds": seconds, "crowding": sum(LOADS) / len(LOADS) if LOADS else load()}, b""
+
+
 def jobs() -> bool:
     return len(processes()) > AT_REST
 
@@ -234,10 +257,11 @@ def put(data: bytes, files: list[tuple[str, int, int]], strict: bool = False) ->
 
 
 def serve() -> None:
-    operations = {"run": run, "scan": scan, "get": get, "put": put}
+    operations = {"run": run, "scan": scan, "get": get, "put": put, "usage": usage}
     while True:
         while jobs() and not select.select([0], [], [], PATROL_SECONDS)[0]:
             patrol()
+            LOADS.append(load())
         if not (lengths := sys.stdin.buffer.read(8)):
             os._exit(0)
         header, data = map(sys.stdin.buffer.read, struct.unpack("!II", lengths))

@@ -3,8 +3,8 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 import trio
 
 from sandboxes import bubblewrap, sshd
+from sandboxes.cgroups import Cgroups
+from sandboxes.cores import Cores
 from sandboxes.process import Process, spawn
 from sandboxes.spec import TOOLBOX, Report, Resources, SetupError, Spec
 from sandboxes.toolbox import toolbox
@@ -27,6 +29,8 @@ The local sandbox needs unprivileged user namespaces.
 class Local:
     _toolbox: Path
     _bwrap: Path
+    _cgroups: Cgroups | None
+    _cores: Cores
 
     @property
     def jail(self) -> "Local":
@@ -35,13 +39,15 @@ class Local:
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
         self._toolbox = await trio.to_thread.run_sync(toolbox, report, abandon_on_cancel=True)
         self._bwrap = await _system_bwrap() or self._toolbox / "bin" / "bwrap"
+        self._cgroups, self._cores = Cgroups.delegated(), Cores()
         async with self.confine(Spec(label, resources), {}, ["/bin/true"]) as trial:
             await trial.wait(60)
             if trial.popen.returncode != 0:
                 raise SetupError(f"cannot make a sandbox: {trial.complaint()}\n{REMEDY}")
         return {
-            "memory": "rlimit on each process, and a patrol of their sum",
-            "processes": "rlimit",
+            "memory": "cgroup" if self._cgroups else "rlimit on each process, and a patrol of their sum",
+            "processes": "cgroup" if self._cgroups else "rlimit",
+            "cpus": "no limit" if not resources.cpus else "cgroup" if self._rations_cpu else "affinity",
             "disk": "tmpfs size",
             "file": "rlimit",
         }
@@ -49,9 +55,19 @@ class Local:
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Process]:
         return self.confine(spec, runtime, sshd.ARGV)
 
-    def confine(
-        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
-    ) -> AbstractAsyncContextManager[Process]:
+    @asynccontextmanager
+    async def confine(self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]) -> AsyncIterator[Process]:
+        async with AsyncExitStack() as stack:
+            grouped = await stack.enter_async_context(self._cgroups.group(spec.resources)) if self._cgroups else []
+            pinned = stack.enter_context(self._cores.least_used(None if self._rations_cpu else spec.resources.cpus))
+            command, fds = self._command(spec, runtime, argv)
+            yield await stack.enter_async_context(spawn([*grouped, *pinned, *command], {}, fds))
+
+    @property
+    def _rations_cpu(self) -> bool:
+        return self._cgroups is not None and "cpu" in self._cgroups.controllers
+
+    def _command(self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]) -> tuple[list[str], list[int]]:
         command, mounts = [str(self._bwrap)], {TOOLBOX: self._toolbox, **spec.mounts}
         if os.geteuid() == 0:
             command, mounts = self._as_nobody(mounts)
@@ -59,7 +75,7 @@ class Local:
         # Passed in a file, the options stay out of the sandbox's own list of processes.
         options = _descriptor(b"".join(os.fsencode(word) + b"\0" for word in bubblewrap.options(spec, mounts, fds)))
         command += ["--args", str(options), *bubblewrap.limited(spec.resources, argv)]
-        return spawn(command, {}, (options, *fds.values()))
+        return command, [options, *fds.values()]
 
     def _as_nobody(self, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
         """Root's sandbox must not be root on the host. Bring the mounts within nobody's reach, then become nobody."""

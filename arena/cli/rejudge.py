@@ -1,0 +1,28 @@
+import sys
+from pathlib import Path
+
+import click
+
+from arena.cli._shared import json_option, log_argument, print_scores
+
+
+@click.command(short_help="Judge a log's submissions again, with today's verifiers.")
+@log_argument
+@click.argument("tasks", metavar="[TASK...]", nargs=-1)
+@click.option("--references", metavar="FILE", help="Reference objectives for tasks that have none.")
+@json_option
+def rejudge(log: Path, tasks: tuple[str, ...], references: str | None, as_json: bool) -> None:
+    """Append new verdicts to LOG, for every task or for those named by name or folder. The old verdicts stay.
+
+    \b
+    Example:
+      arena rejudge runs/first.db
+    """
+    import trio
+
+    from arena import resuming
+    from arena.display import Display
+
+    scores, whole = trio.run(resuming.rejudge, log, tasks, references, Display())
+    print_scores(scores, as_json)
+    sys.exit(0 if whole else 1)

@@ -1,0 +1,161 @@
+"""What every launcher's sandboxes must do."""
+
+import secrets
+import socket
+from pathlib import Path
+
+import pytest
+import trio
+
+from arena.scopes import background
+from sandboxes import commands
+from sandboxes.sandbox import KEPT_OUTPUT, File, open_sandbox
+from sandboxes.spec import MIB, Resources, SandboxWrecked, Spec
+from tests.support import ROOT
+
+AMPLE = 300
+
+
+def sandbox_of(launcher, mounts={}, **resources):
+    return open_sandbox(launcher, Spec("test", Resources(**resources), mounts))
+
+
+async def output(sandbox, command):
+    return (await sandbox.run(command, AMPLE)).output.decode().strip()
+
+
+def host_has_process(word):
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if word.encode() in path.read_bytes():
+                return True
+        except OSError:
+            continue
+    return False
+
+
+async def test_commands(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        result = await sandbox.run("pwd; echo $GREETING >&2; cd /tmp; exit 3", AMPLE, {"GREETING": "a 'b' $c"})
+        assert (result.output, result.exit_code, result.stopped) == (b"/workspace\na 'b' $c\n", 3, None)
+        assert await output(sandbox, "pwd") == "/workspace"
+        assert await output(sandbox, "id -u") != "0"
+        assert await output(sandbox, "python -c 'import highspy; print(highspy.Highs().version())'") == "1.15.1"
+        assert await output(sandbox, "while read line; do :; done; echo stdin is closed") == "stdin is closed"
+
+
+async def test_odd_commands_and_output(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        assert (await sandbox.run(r"printf '\xff\xfe\x00ok'", AMPLE)).output == b"\xff\xfe\x00ok"
+        assert await output(sandbox, r"printf '\xc3'; sleep 0.1; printf '\xa9'") == "é"
+        assert await output(sandbox, f"wc -c <<'END'\n{'x' * 200_000}\nEND") == "200001"
+        assert "unexpected EOF" in await output(sandbox, "echo 'unclosed")
+        assert (await sandbox.run("echo a\0b", AMPLE)).exit_code in (0, 126)
+        huge = await sandbox.run("echo first; head -c 50000000 /dev/zero; echo last", AMPLE)
+        assert (huge.size, len(huge.output)) == (50_000_011, KEPT_OUTPUT)
+        assert huge.output.startswith(b"first\n") and huge.output.endswith(b"last\n")
+
+
+async def test_a_timeout_leaves_no_survivor(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        await sandbox.run("sleep 7777 &", AMPLE)
+        result = await sandbox.run("echo begun; sh -c 'sleep 6666; :' & setsid sleep 6666 & sleep 6666", 2)
+        assert (result.output, result.stopped) == (b"begun\n", "time")
+        running = await output(sandbox, "cat /proc/[0-9]*/cmdline | tr '\\0' ' '")
+        assert "6666" not in running and "7777" in running
+
+
+@pytest.mark.parametrize("start", ["", "setsid"])
+async def test_a_background_job_runs_on_and_may_print(launcher, start):
+    job = "until [ -e go ]; do sleep 0.05; done; seq 200000 && touch done"
+    async with sandbox_of(launcher) as sandbox:
+        assert await output(sandbox, f"{start} sh -c '{job}' & echo started") == "started"
+        assert await output(sandbox, "touch go; until [ -e done ]; do sleep 0.05; done; echo done") == "done"
+
+
+async def test_cancelling_ends_the_command(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        async with background() as tasks:
+            tasks.start_soon(sandbox.run, "echo $$ > draft; mv draft pid; sleep 6666", 6666)
+            while "/workspace/pid" not in await sandbox.scan():
+                await trio.sleep(0.05)
+        assert await output(sandbox, "while [ -e /proc/$(cat pid) ]; do sleep 0.05; done; echo gone") == "gone"
+
+
+async def test_files(launcher, tmp_path):
+    (shown := tmp_path / "shown data").mkdir()
+    (shown / "table.csv").write_text("1,2")
+    blob = secrets.token_bytes(MIB)
+    async with sandbox_of(launcher, {"/data_readonly/x": shown}) as sandbox:
+        await sandbox.put({"/workspace/a b/é.bin": File(blob), "/workspace/go": File(b"echo ran", 0o755)})
+        assert await output(sandbox, "./go; cat /data_readonly/x/table.csv") == "ran\n1,2"
+        assert (await sandbox.run("touch /data_readonly/x/new", AMPLE)).exit_code
+        await sandbox.run("cd /output; ln -s /workspace/go link; mkfifo fifo; mkdir folder; : > empty", AMPLE)
+        paths = [f"/output/{name}" for name in ("link", "fifo", "folder", "absent", "empty")] + ["/workspace/a b/é.bin"]
+        assert await sandbox.get(paths, MIB) == {"/output/empty": b"", "/workspace/a b/é.bin": blob}
+        assert await sandbox.get(paths, 10) == {"/output/empty": b"", "/workspace/a b/é.bin": MIB}
+        assert set(await sandbox.scan()) == {"/output/empty", "/workspace/a b/é.bin", "/workspace/go"}
+
+
+async def test_served_commands_and_forwards(launcher):
+    async def shout(call):
+        return commands.Reply(b" ".join(call.args).upper().decode() + call.cwd, exit_code=4)
+
+    async def echo(stream):
+        async for chunk in stream:
+            await stream.send_all(chunk)
+
+    async with sandbox_of(launcher) as sandbox, background() as tasks:
+        await tasks.start(commands.serve, sandbox, {"ask": shout})
+        await tasks.start(trio.serve_listeners, echo, [await sandbox.listen(8123)])
+        assert await output(sandbox, "ask 'a  b' c; echo $?") == "A  B C/workspace\n4"
+        assert await output(sandbox, "exec 3<>/dev/tcp/127.0.0.1/8123; echo hello >&3; head -1 <&3") == "hello"
+
+
+async def test_isolation(launcher, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := secrets.token_hex())
+    (tmp_path / "secret").write_text(key)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        async with sandbox_of(launcher) as sandbox, sandbox_of(launcher) as neighbour:
+            await neighbour.run("echo mine | tee /workspace/x /tmp/x /dev/shm/x ~/x /output/x", AMPLE)
+            assert await output(sandbox, "cat /workspace/x /tmp/x /dev/shm/x ~/x /output/x 2>/dev/null") == ""
+            assert await output(sandbox, f"ls -d '{tmp_path}/secret' '{ROOT}/pyproject.toml' 2>/dev/null") == ""
+            assert key not in await output(sandbox, "env; cat /proc/*/environ /proc/*/cmdline")
+            assert (await sandbox.run(f"echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}", AMPLE)).exit_code
+            assert (await sandbox.run("touch /opt/toolbox/x || touch /usr/bin/x || touch /x", AMPLE)).exit_code
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+async def test_limits(launcher):
+    forks = "import os, time\nfor n in range(200):\n    if not os.fork(): time.sleep(2); os._exit(0)"
+    hog = "python -c 'import time; held = b\"x\" * (200 << 20); time.sleep(20)'"
+    async with sandbox_of(launcher, memory_mib=300, processes=64, disk_mib=16, file_mib=8) as sandbox:
+        assert (await sandbox.run("python -c 'b\"x\" * (600 << 20)'", AMPLE)).exit_code
+        together = f"{hog} & a=$!; {hog} & b=$!; wait -n; echo $?; kill $a $b 2>/dev/null"
+        assert (await output(sandbox, together)).endswith("137")
+        await sandbox.run("head -c 30000000 /dev/zero > big", AMPLE)
+        assert (await sandbox.scan())["/workspace/big"].size == 8 * MIB
+        assert "No space left" in await output(sandbox, "for n in 1 2 3; do cp big copy$n; done")
+        assert "BlockingIOError" in await output(sandbox, f"python -c '{forks}'")
+        await trio.sleep(2.5)
+        assert await output(sandbox, "echo alive") == "alive"
+        assert (await sandbox.usage()).cpu_seconds > 0
+
+
+async def test_it_survives_the_death_of_its_guest_but_not_of_its_sshd(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        assert (await sandbox.run("kill -9 $PPID", AMPLE)).exit_code is None
+        assert await output(sandbox, "echo alive") == "alive"
+        with pytest.raises(SandboxWrecked):
+            await sandbox.run("kill -9 -1", AMPLE)
+
+
+async def test_nothing_outlives_it(launcher):
+    mark = str(10**9 + secrets.randbelow(10**9))
+    async with sandbox_of(launcher) as sandbox:
+        await sandbox.run(f"setsid nohup sleep {mark} >/dev/null 2>&1 &", AMPLE)
+    with trio.fail_after(AMPLE):
+        while host_has_process(mark):
+            await trio.sleep(0.1)
