@@ -1,0 +1,40 @@
+"""One session of a log, read without reading the others."""
+
+from replays.log import Log, LogError
+from replays.replay.steps import Step, Steps
+from replays.scores import SessionScore, score_session
+from replays.tally import Tally
+
+
+class Replay:
+    def __init__(self, log: Log, session: str) -> None:
+        self.steps = Steps()
+        self._log, self._session = log, session
+        self._tally = Tally(log.session(None))
+        self._read()
+        if session not in self._tally.sessions:
+            raise LogError(f"{log.path}: no session {session!r}. Leave SESSION out to list them")
+
+    @property
+    def score(self) -> SessionScore:
+        standing = self._tally.sessions[self._session]
+        return score_session(standing, self._tally.tasks[standing.task], self._tally.settings.quality_cap)
+
+    def step(self, number: int) -> Step:
+        if not 1 <= number <= len(self.steps):
+            has = f"steps 1 to {len(self.steps)}" if self.steps else "not started"
+            raise LogError(f"{self._log.path}: no step {number}; session {self._session} has {has}")
+        return self.steps[number - 1]
+
+    def refresh(self) -> bool:
+        """Take in what a live run has added, and say whether there was anything."""
+        self._log.refresh()
+        return self._read()
+
+    def _read(self) -> bool:
+        known = self.steps.records
+        records = list(self._log.session(self._session, after=known[-1].seq if known else 0))
+        for record in records:
+            self._tally.apply(record)
+            self.steps.apply(record)
+        return bool(records)
