@@ -1,0 +1,236 @@
+"""What the analyses find. Rates are fractions, an undefined figure is None, and events are named by their `seq`."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from replays.labels import Chain, Miss, Mistake
+from verifiers.verdict import Category
+
+Stage = Literal["S1", "S2", "S3", "S4", "S5", "S6"]
+MilestoneName = Literal["code_written", "solver_run", "first_candidate", "complete_candidate", "checked", "submitted"]
+Cause = Literal["never_disclosed", "selector_missed", "withheld", "told", "in_brief", "unanchored"]
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
+MILESTONES: tuple[MilestoneName, ...] = get_args(MilestoneName)  # Each ends the stage in the same place.
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+BINS = ("no_H", "H", "HC", "HCA", "HCAE", "HCAEU")
+RULES = "rules"  # The source of the error categories that the verifier's rules give.
+
+
+# One session
+
+
+class Milestone(Struct, frozen=True):
+    name: MilestoneName
+    seq: int  # It holds from this event on.
+    events: tuple[int, ...]
+    implied: bool  # It was not seen itself, but a later one was.
+
+
+class Question(Struct, frozen=True):
+    session: str
+    seq: int
+    question: str
+    stage: Stage
+    stage_events: tuple[int, ...]  # What began the stage. For S1, the session's start.
+    resolved: bool
+    resolution: tuple[int, ...]  # The candidates before and after that confirm it.
+
+
+class Candidate(Struct, frozen=True):
+    session: str
+    seq: int
+    seconds: float  # Of working time.
+    model_calls: int
+    cost_usd: float | None
+    outcome: Literal["feasible", "infeasible", "not_submitted"]
+    objective: float | None
+    quality: float | None
+    broken: tuple[str, ...]
+    submitted: bool
+
+
+class Spoilt(Struct, frozen=True):
+    """A session that had a better plan than the one it delivered."""
+
+    session: str
+    best: Candidate
+    outcome: str
+    objective: float | None
+
+
+class Nearby(Struct, frozen=True):
+    seq: int
+    question: str
+
+
+class FactFate(Struct, frozen=True):
+    fact: str
+    cause: Cause
+    events: tuple[int, ...]  # Where it was told, withheld or missed.
+    nearest: tuple[Nearby, ...] = ()  # For a fact that was never disclosed.
+
+
+class Failure(Struct, frozen=True):
+    """One rule that a session's final verdict found broken, however many times."""
+
+    session: str
+    rule: str | None
+    facts: tuple[str, ...]
+    cause: Cause
+    category: Category | None
+    cases: tuple[str, ...]
+    count: int
+    message: str  # The first.
+    fates: tuple[FactFate, ...]
+
+
+class Review(Struct, frozen=True):
+    """One source's labels on a session. An aspect that it did not look at is None."""
+
+    session: str
+    source: str
+    by_model: bool
+    chains: tuple[Chain, ...] | None = None
+    mistakes: tuple[Mistake, ...] | None = None
+    misses: tuple[Miss, ...] | None = None
+
+
+class SessionAnalysis(Struct, frozen=True):
+    session: str
+    milestones: list[Milestone]
+    questions: list[Question]
+    candidates: list[Candidate]
+    unjudged: int  # Candidates with no verdict.
+    spoilt: Spoilt | None
+    violations: list[Failure]
+    reviews: list[Review]
+    commands: list[int]
+
+
+# Each entrant
+
+
+class StageRate(Struct, frozen=True):
+    entrant: str
+    stage: Stage
+    questions: int
+    share: float | None  # Tasks weigh the same.
+    resolution: float | None  # Questions are pooled.
+
+
+class CauseCounts(Struct, frozen=True):
+    entrant: str
+    counts: dict[Cause, int]
+
+
+class Funnel(Struct, frozen=True):
+    entrant: str
+    source: str
+    by_model: bool
+    sessions: int
+    opportunities: int
+    shares: dict[str, float | None]  # By BINS. Tasks weigh the same.
+    step_quality: float | None  # Over complete chains, from 0 to 1.
+
+
+class ErrorShares(Struct, frozen=True):
+    entrant: str
+    source: str
+    by_model: bool
+    errors: int
+    shares: dict[Category, float | None]
+
+
+class Agreement(Struct, frozen=True):
+    sources: tuple[str, str]
+    aspect: Literal["opportunities", "depth", "grades", "categories", "misses"]
+    items: int
+    observed: float
+    kappa: float | None
+
+
+# Statistics
+
+
+class Estimate(Struct, frozen=True):
+    """A figure and its 95% bootstrap interval over tasks. One task gives no interval."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Shortfall(Struct, frozen=True):
+    """1 - DAQ, in its two parts."""
+
+    infeasibility: float
+    quality: float
+
+
+class EntrantStatistics(Struct, frozen=True):
+    entrant: str
+    tasks: int
+    feasibility: Estimate
+    quality: Estimate
+    daq: Estimate
+    all_pass: dict[int, float]  # By k, the chance that k repeats are all feasible.
+    shortfall: Shortfall | None
+    ranks: dict[str, int]  # By alpha.
+
+
+class Difference(Struct, frozen=True):
+    """`first` less `second`, on the tasks that both have."""
+
+    first: str
+    second: str
+    tasks: int
+    feasibility: Estimate
+    daq: Estimate
+
+
+class Slice(Struct, frozen=True):
+    by: Literal["scenario", "class", "arm"]
+    value: str
+    entrant: str
+    tasks: int
+    sessions: int
+    feasibility: float | None
+    daq: Estimate
+
+
+class CostPoint(Struct, frozen=True):
+    entrant: str
+    cost_usd: float  # Of a scored session, on average.
+    cost_is_lower_bound: bool
+    daq: float
+    efficient: bool  # No other entrant is as cheap and as good, and better in one of the two.
+
+
+class Statistics(Struct, frozen=True):
+    seed: int
+    resamples: int
+    entrants: list[EntrantStatistics]
+    differences: list[Difference]
+    rank_stability: dict[str, float | None]  # By alpha, Kendall's tau-b against the ranking at alpha = 1.
+    breakdowns: list[Slice]
+    frontier: list[CostPoint]
+
+
+class Analysis(Struct, frozen=True):
+    head: str
+    questions: list[Question]
+    violations: list[Failure]
+    milestones: dict[str, list[Milestone]]  # By session.
+    candidates: list[Candidate]
+    spoilt: list[Spoilt]
+    reviews: list[Review]
+    stages: list[StageRate]
+    causes: list[CauseCounts]
+    chains: list[Funnel]
+    errors: list[ErrorShares]
+    agreement: list[Agreement]
+    statistics: Statistics
+    notes: list[str]  # What a reader must know before quoting any of it.
