@@ -8,7 +8,7 @@ from replays.workspace import Files
 
 
 def write_out(files: Files, folder: Path) -> Iterator[tuple[str, str]]:
-    """Yields each file that is left out, with the reason. `folder` must be empty, so that it holds no link to follow."""
+    """Yields each file that is left out, with the reason. `folder` must be empty: then it has no link to follow."""
     for path, file in sorted(files.items()):
         if reason := _write(file, folder):
             yield path, reason

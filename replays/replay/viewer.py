@@ -133,7 +133,7 @@ class Viewer:
 def view(replay: Replay, console: Console, following: bool) -> None:
     viewer = Viewer(replay, following)
     with keyboard() as pressed, Live(viewer, console=console, screen=True, auto_refresh=False) as live:
-        size, keys = None, []
+        size, keys = None, list[str]()
         while "q" not in keys:
             for key in keys:
                 viewer.press(key)

@@ -1,0 +1,1 @@
+"""A log in formats that other tools read."""

@@ -1,0 +1,30 @@
+"""Events as JSON Lines, with their payloads."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from replays.blob import Blob
+from replays.events import ModelCalled, Record
+
+
+def event_lines(records: Iterable[Record]) -> Iterator[bytes]:
+    encode = msgspec.json.Encoder(enc_hook=_payload).encode
+    frames: set[str] = set()
+    for record in records:
+        event = record.event
+        line = {"seq": record.seq, "at": record.at, "session": record.session, "kind": type(event).__name__}
+        fields = msgspec.structs.asdict(event)
+        if isinstance(event, ModelCalled):  # Call after call has the same frame, of up to 100 KB.
+            if event.frame.digest in frames:
+                fields["frame"] = {"digest": event.frame.digest}
+            frames.add(event.frame.digest)
+        yield encode(line | {"event": fields}) + b"\n"
+
+
+def _payload(blob: Blob) -> dict[str, str | bytes]:
+    data = blob.read()
+    try:
+        return {"digest": blob.digest, "text": data.decode()}
+    except UnicodeDecodeError:
+        return {"digest": blob.digest, "base64": data}  # msgspec writes bytes as base64.
