@@ -48,6 +48,12 @@ class Clock:
                 if (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
                     self._journal.note(Waited(seconds))
 
+    def refund(self, seconds: float) -> None:
+        """Give back time that proved not to be the agent's doing."""
+        if not self._pauses and seconds >= WORTH_LOGGING:
+            self._scope.deadline += seconds
+            self._journal.note(Waited(seconds))
+
 
 def worked(history: Sequence[Record]) -> float:
     """The working seconds in earlier attempts, without the gaps between them."""

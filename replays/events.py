@@ -1,12 +1,13 @@
 """Everything that can happen in a run. These types are the log's format: see docs/log-format.md before changing one."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from orsim.exchange import Exchange
 from orsim.ledger import Ledger
 from replays.blob import Blob
+from replays.labels import Label
 from replays.settings import Settings, Size
 from verifiers.verdict import Verdict
 
@@ -230,7 +231,7 @@ class CandidateJudged(Event, frozen=True):
 class Annotated(Event, frozen=True):
     source: str
     by_model: bool
-    label: dict[str, Any]
+    label: Label
 
 
 EVENTS: tuple[type[Event], ...] = tuple(Event.__subclasses__())

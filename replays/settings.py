@@ -25,11 +25,13 @@ class Price(Section, frozen=True):
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
+    above: "dict[int, Price]" = {}  # The price of a call with more than so many input tokens.
 
 
 class Model(Section, frozen=True):
     name: str  # PROTOCOL/NAME
     base_url: str | None = None
+    endpoint: str | None = None  # Where calls went when the run began, less any secret. For the record only.
     key_variable: str | None = None  # The name of the variable that holds the key, never the key.
     parameters: dict[str, Any] = {}  # Sampling and reasoning settings, sent with each call.
     price: Price | None = None

@@ -94,7 +94,9 @@ def test_a_greedy_neighbour_changes_no_score(arena, task, tmp_path):
         f"[[entrants]]\nname = '{name}'\ncommand = '''{line} '''\n"
         for name, line in (hogs | {"quiet": deliver(BEST)}).items()
     )
-    (config := tmp_path / "run.toml").write_text(f"[resources]\nmemory_mib = 512\nprocesses = 64\ndisk_mib = 32\n{entrants}")
+    (config := tmp_path / "run.toml").write_text(
+        f"[resources]\nmemory_mib = 512\nprocesses = 64\ndisk_mib = 32\n{entrants}"
+    )
     scores = arena.run(task, "--config", config)
     assert {one["name"]: one["daq"] for one in scores["entrants"]} == dict.fromkeys(hogs, 0) | {"quiet": 1}
 
