@@ -5,18 +5,20 @@ from collections.abc import Collection, Sequence
 import trio
 from msgspec import Struct
 
+from orsim import renderer, selector
 from orsim.controller import Policy, decide
 from orsim.exchange import Exchange
+from orsim.grounding import flaws, verbatim
 from orsim.ledger import Amendment, Ledger
 from orsim.model import ClientFault, Complete
 from orsim.refusals import refusals
 
 __all__ = ["OFFLINE_SELECTOR", "Client", "ClientFault", "Complete", "notice"]
 
-OFFLINE_SELECTOR = "minilm-hybrid-1"
+OFFLINE_SELECTOR = "mpnet-hybrid-1"
 """The offline selector's version. It changes whenever the same question could select other facts."""
 
-_ONE_AT_A_TIME = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")
+_OFFLINE_THREAD = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")
 
 
 def notice(amendment: Amendment) -> str:
@@ -32,17 +34,26 @@ class Client(Struct, frozen=True):
     async def answer(self, question: str, history: Sequence[Exchange], given: Collection[str] = ()) -> Exchange:
         """Answer after `history`. `given` are the facts that the agent was handed without asking."""
         told = {*given, *(fact for exchange in history for fact in exchange.disclosed)}
-        selected = await self._select_offline(question, told)
+        selected = await self._select(question, history, told)
         decision = decide(self.policy, self.ledger, told, len(history), selected)
-        texts = {fact.id: fact.text for fact in self.ledger.facts}
-        reply = "\n".join([*(texts[fact] for fact in decision.disclosed), *refusals(self.ledger, decision)])
-        return Exchange(question, selected, decision.disclosed, decision.withheld, reply)
+        facts = self.ledger.named(decision.disclosed)
+        words, rejected, found = verbatim(facts), None, []
+        if self.model and facts:
+            draft = await renderer.draft(self.model, self.ledger.persona, facts, question, history)
+            found = flaws(draft, facts, self.ledger, self.brief, question) if draft else ["says nothing"]
+            words, rejected = (words, draft) if found else (draft, None)
+        reply = "\n".join(filter(None, [words, *refusals(self.ledger, decision)]))
+        return Exchange(question, selected, decision.disclosed, decision.withheld, reply, rejected, tuple(found))
 
-    async def _select_offline(self, question: str, told: Collection[str]) -> tuple[str, ...]:
-        def select() -> tuple[str, ...]:
-            from orsim import offline
+    async def _select(self, question: str, history: Sequence[Exchange], told: Collection[str]) -> tuple[str, ...]:
+        if self.model:
+            return await selector.select(self.model, self.policy, self.ledger, question, history, told)
 
-            return offline.select(self.ledger, question, told)
+        def offline() -> tuple[str, ...]:
+            from orsim.offline.selector import select
 
-        _ONE_AT_A_TIME.set(limiter := _ONE_AT_A_TIME.get(trio.CapacityLimiter(1)))
-        return await trio.to_thread.run_sync(select, limiter=limiter)
+            return select(self.ledger, question, told, history[-1].selected if history else ())
+
+        # One thread serves all sessions, so that nothing is embedded twice and the shared thread pool stays free.
+        _OFFLINE_THREAD.set(limiter := _OFFLINE_THREAD.get(trio.CapacityLimiter(1)))
+        return await trio.to_thread.run_sync(offline, limiter=limiter, abandon_on_cancel=True)

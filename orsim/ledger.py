@@ -1,7 +1,7 @@
 """What the client knows, and who owns each piece of it."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -50,6 +50,10 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
         for amendment in self.amendments:
             if amendment.fact not in owned:
                 raise ValueError(f"an amendment names {amendment.fact!r}, which is not one of the client's facts")
+
+    def named(self, names: Iterable[str]) -> list[Fact]:
+        facts = {fact.id: fact for fact in self.facts}
+        return [facts[name] for name in names]
 
     def amended(self, facts: Collection[str]) -> "Ledger":
         """The ledger as it stands once the amendments to these facts have taken effect."""

@@ -8,7 +8,7 @@ from statistics import mean
 import msgspec
 
 from orsim.ledger import Fact, Ledger
-from orsim.offline import select
+from orsim.offline.selector import select
 
 HERE = Path(__file__).parent
 
