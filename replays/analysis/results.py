@@ -109,6 +109,12 @@ class SessionAnalysis(Struct, frozen=True):
     reviews: list[Review]
     commands: list[int]
 
+    @property
+    def undisclosed(self) -> list[str]:
+        """The facts behind its failures that the selector never picked."""
+        fates = (fate for failure in self.violations for fate in failure.fates)
+        return sorted({fate.fact for fate in fates if fate.cause in ("never_disclosed", "selector_missed")})
+
 
 # Each entrant
 

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import click
+
+from arena.cli._shared import json_option, logs_argument, print_json
+
+
+@click.command(short_help="Show when agents asked, why they failed, and how sure the scores are.")
+@logs_argument
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds the bootstrap. [default: 0]")
+@json_option
+def analyze(logs: tuple[Path, ...], seed: int, as_json: bool) -> None:
+    """Compute every analysis from one log or several: stages, causes, research chains, errors and statistics.
+
+    \b
+    Example:
+      arena analyze runs/first.db runs/second.db
+    """
+    from replays import analysis
+    from replays.experiment import open_experiment
+
+    with open_experiment(logs) as experiment:
+        result = analysis.analyze(experiment, seed)
+    if as_json:
+        print_json(result)
+    else:
+        from replays.analysis.text import summary
+        from replays.terminal import console
+
+        console().print(summary(result))

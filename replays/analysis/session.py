@@ -1,0 +1,64 @@
+"""Every analysis of one session, from its own records alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec import structs
+
+from replays import events as e
+from replays import labels
+from replays.analysis import attempt, candidates, causes, stages
+from replays.analysis.candidates import Draft
+from replays.analysis.resolution import resolution
+from replays.analysis.results import STAGES, Milestone, Question, Review, SessionAnalysis
+from replays.settings import Arm
+
+ASPECTS: Mapping[type, str] = {labels.Chains: "chains", labels.Mistakes: "mistakes", labels.Misses: "misses"}
+
+
+def analyze_session(
+    session: str, records: Iterable[e.Record], task: e.TaskLoaded, arm: Arm, quality_cap: float
+) -> SessionAnalysis:
+    records = attempt.counted(records)
+    milestones = stages.milestones(records, task)
+    drafts = candidates.drafts(records, task)
+    judged = list(candidates.candidates(session, records, drafts, task, quality_cap))
+    told = causes.tellings(records, task.ledger, arm)
+    reviews = _reviews(session, records)
+    return SessionAnalysis(
+        session=session,
+        milestones=milestones,
+        questions=list(_questions(session, records, task, milestones, drafts, told)),
+        candidates=judged,
+        unjudged=sum(draft.verdict is None for draft in drafts),
+        spoilt=candidates.spoilt(judged, attempt.final_verdict(records), task),
+        violations=list(causes.failures(session, records, task.ledger, told, reviews)),
+        reviews=reviews,
+        commands=[record.seq for record in records if isinstance(record.event, e.CommandStarted)],
+    )
+
+
+def _questions(
+    session: str,
+    records: Sequence[e.Record],
+    task: e.TaskLoaded,
+    milestones: Sequence[Milestone],
+    drafts: Sequence[Draft],
+    told: Mapping[str, list[int]],
+) -> Iterator[Question]:
+    judged = [(draft.seq, draft.verdict) for draft in drafts if draft.verdict]
+    for seq, exchange in attempt.exchanges(records).items():
+        stage = stages.stage_at(milestones, seq)
+        began = milestones[STAGES.index(stage) - 1].events if stage != "S1" else (records[0].seq,)
+        answer = [fact for fact in task.ledger.facts if fact.id in exchange.disclosed]
+        known = {fact.id for fact in answer if fact.in_brief or told[fact.id][0] < seq}
+        evidence = resolution(seq, answer, known, judged, task)
+        yield Question(session, seq, exchange.question, stage, began, bool(evidence), evidence)
+
+
+def _reviews(session: str, records: Sequence[e.Record]) -> list[Review]:
+    reviews: dict[str, Review] = {}
+    for record in records:
+        if isinstance(event := record.event, e.Annotated) and not isinstance(event.label, labels.Progress):
+            review = reviews.get(event.source) or Review(session, event.source, event.by_model)
+            reviews[event.source] = structs.replace(review, **{ASPECTS[type(event.label)]: event.label.found})
+    return [reviews[source] for source in sorted(reviews)]

@@ -1,0 +1,144 @@
+"""The milestones of a session, and so the stage of anything that happens in it."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from replays import events as e
+from replays.analysis import signs
+from replays.analysis.actions import Action, Codebase, calls_of
+from replays.analysis.attempt import results
+from replays.analysis.results import MILESTONES, STAGES, Milestone, MilestoneName, Stage
+from replays.analysis.shell import Call, name_of
+from replays.workspace import plan_path
+
+PLACEHOLDER = len(b"null\n")  # A file no longer than this, such as `{}`, is not yet a plan.
+
+
+class _Command(Struct):
+    seq: int
+    result: e.Record | None
+    calls: deque[Call]  # Those yet to be accounted for.
+
+
+def milestones(records: Sequence[e.Record], task: e.TaskLoaded) -> list[Milestone]:
+    tracker = _Tracker(records, task)
+    for record in _files_first(records):
+        tracker.apply(record)
+    return tracker.reached
+
+
+def stage_at(reached: Sequence[Milestone], seq: int) -> Stage:
+    return STAGES[min(sum(milestone.seq <= seq for milestone in reached), len(STAGES) - 1)]
+
+
+def _files_first(records: Sequence[e.Record]) -> list[e.Record]:
+    """The log has a command's result and then the files that it changed, but the files changed first."""
+    ordered = list(records)
+    for place, (before, after) in enumerate(pairwise(records)):
+        if isinstance(before.event, e.CommandFinished) and isinstance(after.event, e.FilesChanged):
+            ordered[place : place + 2] = after, before
+    return ordered
+
+
+class _Tracker:
+    def __init__(self, records: Sequence[e.Record], task: e.TaskLoaded) -> None:
+        self.reached: list[Milestone] = []
+        self._rolling = task.type == "rolling"
+        self._paths = {plan_path(case) for case in task.references}
+        self._results = results(records)
+        self._last_round = max((r.event.round for r in records if isinstance(r.event, e.RoundOpened)), default=None)
+        self._code = Codebase()
+        self._running: dict[int, _Command] = {}  # By the `seq` of the result, or failing that of the start.
+        self._plans: set[str] = set()
+        self._jobs: dict[str, tuple[int, Action]] = {}  # Runs whose outcome is yet to be seen, by their log's name.
+        self._now = 0
+
+    def apply(self, record: e.Record) -> None:
+        self._now = max(self._now, record.seq)
+        match event := record.event:
+            case e.Submitted(ending="submitted" | "exited"):
+                self._reach("submitted", record.seq)
+            case _ if self._has("checked"):
+                pass
+            case e.SessionStarted():
+                self._running.clear()
+            case e.CommandStarted():
+                result = self._results.get(record.seq)
+                self._running[(result or record).seq] = _Command(record.seq, result, deque(calls_of(event)))
+            case e.CommandFinished() if command := self._running.pop(record.seq, None):
+                self._perform(command, len(command.calls))
+            case e.FilesChanged():
+                self._see_files(record.seq, event)
+            case e.Answered(exchange):
+                self._catch_up(exchange.question)
+            case e.Committed():
+                self._reach("complete_candidate" if event.round == self._last_round else "first_candidate", record.seq)
+
+    def _has(self, name: MilestoneName) -> bool:
+        return len(self.reached) > MILESTONES.index(name)
+
+    def _reach(self, name: MilestoneName, *events: int) -> None:
+        for passed in MILESTONES[len(self.reached) : MILESTONES.index(name) + 1]:
+            self.reached.append(Milestone(passed, self._now, events, implied=passed != name))
+
+    def _see_files(self, seq: int, event: e.FilesChanged) -> None:
+        self._plans.difference_update(event.removed)
+        for file in event.changed:
+            if file.path in self._paths and not self._rolling:
+                (self._plans.add if file.size > PLACEHOLDER else self._plans.discard)(file.path)
+            code = file.content if signs.SOURCE.search(file.path) else None
+            if code and self._code.learn(file.path, code.text()) == "solver":
+                self._reach("code_written", seq)
+        if self._plans:
+            self._reach("complete_candidate" if self._plans == self._paths else "first_candidate", seq)
+
+    def _catch_up(self, question: str) -> None:
+        """What stands before an `ask` in the same command has happened by the time that it is answered."""
+        for command in self._running.values():
+            asks = {
+                place: " ".join(call.arguments) for place, call in enumerate(command.calls) if call.program == "ask"
+            }
+            literal = [place for place, text in asks.items() if text.strip() == question]
+            computed = [place for place, text in asks.items() if "$" in text or not text]  # As in a loop.
+            if literal or computed:
+                self._perform(command, literal[0] + 1 if literal else computed[0])
+                return
+
+    def _perform(self, command: _Command, count: int) -> None:
+        for _ in range(count):
+            for action in self._code.actions(command.calls.popleft()):
+                self._act(command, action)
+
+    def _act(self, command: _Command, action: Action) -> None:
+        if action.purpose == "solver":
+            self._reach("code_written", command.seq)
+        result = command.result.event if command.result else None
+        if not isinstance(result, e.CommandFinished) or action.verb == "write":
+            return
+        if action.verb in ("run", "backtest"):
+            if action.background or signs.detached(result.output.text()):
+                self._jobs |= {name_of(log): (command.seq, action) for log in action.files or ["nohup.out"]}
+            else:
+                self._hear(action, result, command.seq)
+        for log in self._jobs if action.verb == "poll" else map(name_of, action.files if action.verb == "read" else ()):
+            if (job := self._job(log)) and signs.has_news(result.output.text()):
+                self._hear(job[1], result, job[0], command.seq)
+
+    def _job(self, log: str) -> tuple[int, Action] | None:
+        """A log's name may be a pattern, or one that a CLI chose."""
+        if log in self._jobs or not log.endswith((".log", ".out", ".output")):
+            return self._jobs.get(log)
+        return next(reversed(self._jobs.values()), None)
+
+    def _hear(self, run: Action, result: e.CommandFinished, *events: int) -> None:
+        """The agent sees how a run went."""
+        output = result.output.text()
+        if run.purpose == "solver" and not signs.crashed(output):
+            self._reach("solver_run", *events)
+        is_check = run.purpose == "check" or run.verb == "backtest" or signs.reports_check(output)
+        passed = not (result.exit_code or result.stopped or signs.finds_fault(output))
+        if self._has("complete_candidate") and is_check and passed:
+            self._reach("checked", *events)
