@@ -27,4 +27,4 @@ CREATE TABLE payloads (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 
 def link(previous: bytes, seq: int, at: int, session: str | None, kind: str, body: bytes) -> bytes:
     """An event's hash. It covers every column of its row, and the hash of the row before."""
-    return sha256(previous + f"{seq}\n{at}\n{session!r}\n{kind}\n".encode() + body).digest()
+    return sha256(previous + f"{seq}\n{at}\n{session or ''}\n{kind}\n".encode() + body).digest()

@@ -73,7 +73,7 @@ class Log:
             if seq != expected:
                 raise Tampered(self.path, expected, f"event {expected} was removed")
             previous = link(previous, seq, at, session, kind, body)
-            if previous != stored:
+            if previous != stored or session == "":
                 raise Tampered(self.path, seq, f"event {seq} was edited or is out of order")
             record = Record(seq, at, session, self._decode(seq, body))
             for digest in self._named:
