@@ -48,11 +48,13 @@ class Clock:
                 if (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
                     self._journal.note(Waited(seconds))
 
-    def refund(self, seconds: float) -> None:
-        """Give back time that proved not to be the agent's doing."""
-        if not self._pauses and seconds >= WORTH_LOGGING:
-            self._scope.deadline += seconds
-            self._journal.note(Waited(seconds))
+    def charge(self, seconds: float) -> None:
+        """Within a pause: its last `seconds` proved to be the agent's after all."""
+        seconds = min(seconds, trio.current_time() - self._paused_at)
+        self._paused_at += seconds
+        self._left -= seconds
+        if self._left <= 0:
+            self._scope.cancel()
 
 
 def worked(history: Sequence[Record]) -> float:

@@ -1,26 +1,75 @@
-"""Model providers."""
+"""Calls to models. `apis` spell requests, a `Provider` sends them, and a `Caller` logs, retries and prices them."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
+import trio
+from msgspec import structs
+
+from arena.errors import ModelFault
 from arena.journal import Journal
-from orsim.client import Complete
+from arena.models.access import Access, access, split_name
+from arena.models.caller import Caller
+from arena.models.prices import listed_price
+from arena.models.provider import Gate, Provider
+from arena.models.transports import Sdk
+from arena.models.wire import Failure, encode
+from orsim.client import ClientFault, Complete
 from replays.events import Role
 from replays.settings import Model
 
 
 def resolve(model: Model) -> Model:
     """The model with its endpoint and price filled in, as the log should record it. Raises `UsageError`."""
-    return model
+    (api, name), endpoint = split_name(model), access(model).shown
+    return structs.replace(model, endpoint=endpoint, price=model.price or listed_price(name, endpoint, api.SDK))
 
 
 class Providers:
+    def __init__(self) -> None:
+        self._providers: dict[bytes, Provider] = {}
+        self._sdks: dict[tuple[str, Access], Sdk] = {}
+        self._gates: dict[str, Gate] = defaultdict(Gate)
+
+    def of(self, model: Model) -> Provider:
+        if (key := encode(model)) not in self._providers:
+            way = _, where = split_name(model)[0].SDK, access(model)
+            if way not in self._sdks:
+                self._sdks[way] = Sdk(*way)
+            self._providers[key] = Provider(model, where, self._sdks[way], self._gates[where.url])
+        return self._providers[key]
+
     def completer(self, model: Model, journal: Journal, role: Role) -> Complete:
         """Plain calls to `model`, logged and retried. They raise `ModelFault`, or for the client `ClientFault`."""
-        raise NotImplementedError
+        provider = self.of(model)
+        caller = Caller(provider, journal, role)
+        fault = ClientFault if role == "client" else ModelFault
+
+        async def complete(system: str, user: str) -> str:
+            try:
+                outcome = await caller.call(provider.opening(system, user))
+            except ModelFault as error:
+                raise fault(str(error)) from None
+            if isinstance(outcome, Failure):
+                raise fault(provider.complaint(outcome))
+            return outcome.turn.text
+
+        return complete
+
+    async def aclose(self) -> None:
+        with trio.move_on_after(1, shield=True):
+            for sdk in self._sdks.values():
+                await sdk.client.close()
 
 
 @asynccontextmanager
 async def open_providers(models: Iterable[Model]) -> AsyncIterator[Providers]:
     """Raises `UsageError` where a key is absent."""
-    yield Providers()
+    providers = Providers()
+    try:
+        for model in models:
+            providers.of(model)
+        yield providers
+    finally:
+        await providers.aclose()

@@ -1,0 +1,85 @@
+"""Where a model is served, and the key to it."""
+
+import os
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from msgspec import Struct
+
+from arena.errors import UsageError
+from arena.models.apis import APIS
+from arena.models.apis.shapes import Api
+from replays.settings import Model
+
+DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+NO_KEY = "none"
+HIDDEN = b"[key]"
+
+
+class Access(Struct, frozen=True):
+    url: str
+    key: str
+
+    def __repr__(self) -> str:
+        return f"Access({self.shown})"
+
+    @property
+    def shown(self) -> str:
+        parts = urlsplit(self.url)
+        return self.hide(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".encode()).decode()
+
+    @property
+    def secrets(self) -> list[bytes]:
+        parts = urlsplit(self.url)
+        in_url = [parts.username, parts.password, *(value for _, value in parse_qsl(parts.query))]
+        return [form.encode() for secret in (self.key, *in_url) if secret for form in {secret, unquote(secret)}]
+
+    def hide(self, text: bytes, shortest: int = 5) -> bytes:
+        """Secrets below `shortest` are left, as the dummy key of a local server may be an ordinary word."""
+        for secret in self.secrets:
+            if len(secret) >= shortest:
+                text = text.replace(secret, HIDDEN)
+        return text
+
+
+def split_name(model: Model) -> tuple[Api, str]:
+    """The model's API, and its name there."""
+    protocol, _, name = model.name.partition("/")
+    if protocol not in APIS or not name.strip():
+        raise UsageError(f"unknown model {model.name!r}: write {' or '.join(f'{known}/NAME' for known in APIS)}")
+    return APIS[protocol], name
+
+
+def access(model: Model) -> Access:
+    """Read from today's environment, so that a run can be resumed with another key or endpoint."""
+    sdk = split_name(model)[0].SDK
+    url_variable = f"{sdk.upper()}_BASE_URL"
+    url = model.base_url or os.environ.get(url_variable, "").strip() or DEFAULT_URLS[sdk]
+    parts = _parse(url, f"the base_url of {model.name}" if model.base_url else url_variable)
+    # The maker's key goes to another endpoint only where the config says so.
+    usual = not model.base_url or url.rstrip("/") == DEFAULT_URLS[sdk]
+    variable = model.key_variable or (f"{sdk.upper()}_API_KEY" if usual else None)
+    key = _key(model, variable) if variable else NO_KEY
+    if model.base_url and (parts.username or parts.query or (len(key) > 8 and key in url)):
+        raise UsageError(f"the base_url of {model.name} is logged, so it may hold no secret; use {url_variable}")
+    return Access(url, key)
+
+
+def _parse(url: str, source: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return parts
+    except ValueError:
+        pass
+    raise UsageError(f"{source} is not an http:// or https:// URL")
+
+
+def _key(model: Model, variable: str) -> str:
+    if variable not in os.environ and not (variable.isidentifier() and variable.isupper()):  # It may be a key.
+        raise UsageError(f"the key_variable of {model.name} must name an environment variable that is set")
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise UsageError(f"{model.name} needs a key: set {variable}")
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"{variable} has characters that no key has")
+    return key

@@ -1,0 +1,89 @@
+"""Anthropic's Messages API."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from arena.models.apis import shapes
+from arena.models.apis.shapes import Json, Tool, ToolCall, Turn
+from replays.events import Usage
+
+SDK = "anthropic"
+PATH = "/v1/messages"
+HISTORY = "messages"
+RESULT_ID = "tool_use_id"
+RESULT_TEXT = "content"
+
+MAX_TOKENS = 32_000  # The API has no default.
+CUT_SHORT = ("max_tokens", "pause_turn", "model_context_window_exceeded", "schema_enforcement_failed")
+
+
+def opening(system: str, user: str, tools: Sequence[Tool]) -> tuple[Json, list[Json]]:
+    fields: Json = {"stream": True, "max_tokens": MAX_TOKENS, "system": system}
+    if tools:
+        fields["tools"] = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools]
+        fields["cache_control"] = {"type": "ephemeral"}  # Caches up to the last block, with no mark in the history.
+    return fields, [shapes.user(user)]
+
+
+def assemble(events: Iterable[Json]) -> Json | None:
+    reply: Json = {}
+    blocks: dict[int, Json] = {}
+    pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for event in events:
+        match event.get("type"):
+            case "message_start":
+                reply = event["message"]
+            case "content_block_start":
+                blocks[event["index"]] = event["content_block"]
+            case "content_block_delta":
+                for key in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
+                    pieces[event["index"], key].append(event["delta"][key])
+            case "message_delta":
+                totals = {key: count for key, count in (event.get("usage") or {}).items() if count is not None}
+                reply |= event["delta"] | {"usage": (reply.get("usage") or {}) | totals}
+            case "message_stop":
+                for (index, key), parts in pieces.items():
+                    _fill(blocks[index], key, "".join(parts))
+                return reply | {"content": list(blocks.values())}
+            case "error":
+                return event
+    return None
+
+
+def _fill(block: Json, key: str, text: str) -> None:
+    if key != "partial_json":
+        block[key] = (block.get(key) or "") + text
+    elif text:
+        block["input"] = shapes.parsed(text) or {}
+
+
+def read(reply: Json) -> Turn:
+    blocks = [block for block in reply["content"] if block["type"] != "text" or block["text"].strip()]
+    calls = [
+        ToolCall(block["id"], block["name"], msgspec.json.encode(block["input"]).decode())
+        for block in blocks
+        if block["type"] == "tool_use"
+    ]
+    text = shapes.plain(blocks)
+    messages = [{"role": "assistant", "content": blocks}] if text or calls else []
+    return Turn(text, calls, messages, reply.get("stop_reason") in CUT_SHORT, _usage(reply.get("usage")))
+
+
+def _usage(usage: Json | None) -> Usage | None:
+    if not usage:
+        return None
+    fields = "input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+    fresh, output, read, written = (int(usage.get(field) or 0) for field in fields)
+    return Usage(fresh + read + written, output, read, written)
+
+
+def answer(outputs: Iterable[tuple[str, str]]) -> list[Json]:
+    blocks = [{"type": "tool_result", RESULT_ID: call, RESULT_TEXT: output} for call, output in outputs]
+    return [{"role": "user", "content": blocks}]
+
+
+def results(message: Json) -> list[Json]:
+    content = message.get("content")
+    return [block for block in content if block.get("type") == "tool_result"] if isinstance(content, list) else []

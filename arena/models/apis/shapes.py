@@ -1,0 +1,87 @@
+"""What the model APIs have in common."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from replays.events import Usage
+
+Json = dict[str, Any]
+
+
+class Tool(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: Json
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str  # As the model wrote them, which may not be JSON.
+
+
+class Turn(Struct, frozen=True):
+    """What a model said in one reply."""
+
+    text: str
+    calls: list[ToolCall]
+    messages: list[Json]  # What joins the conversation, with reasoning kept as the API wants it back.
+    cut_short: bool
+    usage: Usage | None
+
+
+class Api(Protocol):
+    SDK: str
+    PATH: str  # Beneath the SDK's base URL.
+    HISTORY: str  # The request's field that holds the conversation.
+    RESULT_ID: str  # A tool result's field that names its call,
+    RESULT_TEXT: str  # and the one that holds its output.
+
+    def opening(self, system: str, user: str, tools: Sequence[Tool]) -> tuple[Json, list[Json]]:
+        """A first request's fields, and its messages."""
+
+    def assemble(self, events: Iterable[Json]) -> Json | None:
+        """The reply that a stream spells out, or None if the stream was cut. An error is under the key `error`."""
+
+    def read(self, reply: Json) -> Turn: ...
+
+    def answer(self, outputs: Iterable[tuple[str, str]]) -> list[Json]:
+        """The messages that give tool calls, by id, their outputs."""
+
+    def results(self, message: Json) -> list[Json]:
+        """The tool results within a message."""
+
+
+def user(text: str) -> Json:
+    return {"role": "user", "content": text}
+
+
+def plain(content: str | list[Json] | None) -> str:
+    """The text of content that is a string or a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(text for part in content if (text := part.get("text") or part.get("refusal")))
+    return content or ""
+
+
+def parsed(arguments: str) -> Json | None:
+    """A tool call's arguments, or None if they are garbled."""
+    try:
+        return msgspec.json.decode(arguments or "{}", type=Json)
+    except (ValueError, RecursionError):
+        return None
+
+
+def sendable(arguments: str) -> str:
+    """Servers that parse the history refuse every later call once it holds garbled arguments."""
+    return arguments if parsed(arguments) else "{}"
+
+
+def openai_usage(usage: Json | None, inward: str, outward: str) -> Usage | None:
+    if not usage or usage.get(inward) is None:
+        return None
+    cache = usage.get(f"{inward}_details") or {}
+    counts = usage[inward], usage.get(outward), cache.get("cached_tokens"), cache.get("cache_write_tokens")
+    return Usage(*(int(count or 0) for count in counts))

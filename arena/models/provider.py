@@ -1,0 +1,102 @@
+"""One model at one endpoint, as all the sessions that call it share it."""
+
+import random
+from collections.abc import Sequence
+
+import trio
+from msgspec import structs
+
+from arena.models.access import Access, split_name
+from arena.models.apis.shapes import Json, Tool
+from arena.models.transports import Sdk, Send
+from arena.models.wire import Failure, Reply, Request, encode, interpret
+from replays.settings import Model
+
+TRIES = 12  # About two minutes of back-off.
+TRIES_WHILE_OTHERS_SUCCEED = 60
+TRIES_IF_NEVER_REACHED = 5
+TRIES_IF_HUNG = 3
+LONGEST_BACKOFF = 30
+LONGEST_RETRY_AFTER = 900
+CROWDED = (429, 503, 529)
+SHORTEST_REAL_KEY = 12
+
+
+class Gate:
+    """Holds back every call to an endpoint that has asked one of them to wait."""
+
+    def __init__(self) -> None:
+        self._opens = float("-inf")
+
+    def hold(self, seconds: float) -> None:
+        self._opens = max(self._opens, trio.current_time() + seconds)
+
+    async def wait(self) -> None:
+        while trio.current_time() < self._opens:  # noqa: ASYNC110
+            await trio.sleep_until(self._opens + random.uniform(0, 0.1))
+
+
+class Provider:
+    def __init__(self, model: Model, access: Access, sdk: Sdk, gate: Gate) -> None:
+        self.model, self.access, self.sdk, self.gate = model, access, sdk, gate
+        self.api, self.name = split_name(model)
+        self.replies = 0
+        self.rejection: Failure | None = None  # Once there is one, no call is worth sending.
+        self._reached = False
+
+    def frame(self, fields: Json) -> bytes:
+        """A request's fields, under the model's name and with its parameters laid over them."""
+        frame = _overlay(fields, self.model.parameters) | {"model": self.name}
+        if not frame.get("stream"):
+            frame.pop("stream_options", None)
+        return encode(frame)
+
+    def opening(self, system: str, user: str, tools: Sequence[Tool] = ()) -> Request:
+        fields, messages = self.api.opening(system, user, tools)
+        return Request(self.api, self.frame(fields), [encode(message) for message in messages])
+
+    async def attempt(self, request: Request, send: Send) -> Reply | Failure:
+        """Send it once. No secret is left in what comes back."""
+        answer = await send(request)
+        if isinstance(answer, Failure):
+            return structs.replace(answer, cause=self.access.hide(answer.cause.encode()).decode())
+        self._reached = True
+        body = (
+            self.access.hide(answer.body, SHORTEST_REAL_KEY) if answer.status == 200 else self.access.hide(answer.body)
+        )
+        outcome = interpret(request.api, structs.replace(answer, body=body))
+        if isinstance(outcome, Reply):
+            self.replies += 1
+        elif outcome.key_rejected or (outcome.status in (403, 404) and not self.replies):
+            self.rejection = outcome
+        return outcome
+
+    def backoff(self, failure: Failure, tries: int, replies_before: int) -> float | None:
+        """How long to wait before another try, or None to give up."""
+        if self.replies > replies_before and not failure.maybe_billed:
+            most = TRIES_WHILE_OTHERS_SUCCEED
+        elif failure.hung:
+            most = TRIES_IF_HUNG
+        else:
+            most = TRIES if self._reached or failure.maybe_billed else TRIES_IF_NEVER_REACHED
+        asked = failure.retry_after
+        if not failure.passing or tries >= most or (asked or 0) > LONGEST_RETRY_AFTER:
+            return None
+        seconds = min(LONGEST_BACKOFF, 2.0 ** (tries - 3)) * random.uniform(0.5, 1) if asked is None else asked
+        if asked or failure.status in CROWDED:
+            self.gate.hold(asked or min(seconds, 1))
+        return seconds
+
+    def complaint(self, failure: Failure) -> str:
+        return f"{self.model.name} at {self.access.shown}: {failure.cause}"
+
+
+def _overlay(under: Json, over: Json) -> Json:
+    return under | {
+        key: _overlay(under[key], value) if _same_kind(under.get(key), value) else value for key, value in over.items()
+    }
+
+
+def _same_kind(one: object, other: object) -> bool:
+    """Whether both are objects, and not two variants of a tagged union, whose fields must not be mixed."""
+    return isinstance(one, dict) and isinstance(other, dict) and other.get("type") in (None, one.get("type"))

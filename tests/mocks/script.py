@@ -1,0 +1,109 @@
+"""A script is a function from an `Asked` to a `Say` (or just its text), a `Refuse` or a `Cut`."""
+
+import json
+from dataclasses import dataclass, field
+
+SHELLS = {"bash": "command", "Bash": "command", "exec_command": "cmd"}
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict | str = field(default_factory=dict)  # A string is sent as it is.
+
+    @property
+    def json(self):
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments)
+
+
+@dataclass
+class Say:
+    text: str = ""
+    calls: tuple = ()
+    reasoning: str = ""
+    cut_short: bool = False  # By the limit on output tokens.
+    metered: bool = True
+    cached: int = 0  # Input tokens said to be read from the cache.
+
+
+@dataclass
+class Refuse:
+    status: int
+    message: str = "refused by the script"
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Cut:
+    """Half of a reply. Then the connection drops, or with `cleanly` the body just ends."""
+
+    say: Say
+    cleanly: bool = False
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or ())
+
+
+@dataclass
+class Asked:
+    api: str  # chat, responses or messages.
+    body: dict
+    headers: dict
+    size: int
+    number: int  # Counts the server's requests from 1.
+
+    @property
+    def messages(self):
+        messages = self.body.get("messages") or self.body["input"]
+        return [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
+
+    @property
+    def system(self):
+        inline = [text_of(one["content"]) for one in self.messages if one.get("role") in ("system", "developer")]
+        return "\n".join([text_of(self.body.get("system") or self.body.get("instructions")), *inline]).strip()
+
+    @property
+    def user(self):
+        """The text of the last user message."""
+        return [text_of(one["content"]) for one in self.messages if one.get("role") == "user"][-1]
+
+    @property
+    def turn(self):
+        """How many replies the conversation holds."""
+        ours = [m.get("role") == "assistant" or m.get("type") in ("function_call", "reasoning") for m in self.messages]
+        return sum(now and not before for before, now in zip([False, *ours], ours, strict=False))
+
+    @property
+    def outputs(self):
+        """The text of every tool result so far."""
+        blocks = [block for one in self.messages if isinstance(one.get("content"), list) for block in one["content"]]
+        return [
+            text_of(one.get("output") or one.get("content"))
+            for one in self.messages + blocks
+            if one.get("role") == "tool" or one.get("type") in ("tool_result", "function_call_output")
+        ]
+
+    @property
+    def tools(self):
+        return [tool.get("function", tool).get("name") for tool in self.body.get("tools") or ()]
+
+    def run(self, *commands):
+        """A reply that runs commands with whichever shell tool the agent offers."""
+        name = next(name for name in SHELLS if name in self.tools)
+        return Say(calls=tuple(Call(name, {SHELLS[name]: command}) for command in commands))
+
+    def finish(self):
+        return Say(calls=(Call("submit"),)) if "submit" in self.tools else Say("Done.")
+
+
+def steps(*script):
+    """One step a turn, then the end. A step is a command, a reply, or a script of its own."""
+
+    def reply(asked):
+        if asked.turn >= len(script) or not asked.tools:
+            return asked.finish()
+        step = script[asked.turn]
+        return asked.run(step) if isinstance(step, str) else step(asked) if callable(step) else step
+
+    return reply
