@@ -1,5 +1,6 @@
 """Sentence embeddings from all-mpnet-base-v2, which is fetched into the cache on first use."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import file_digest, sha256
@@ -31,7 +32,7 @@ def embed(text: str) -> Array:
 
 def embed_for_good(text: str) -> Array:
     """The same, kept on disk, for texts that every run needs again."""
-    path = _folder() / f"{sha256(text.encode()).hexdigest()}.npy"
+    path = fetch() / f"{sha256(text.encode()).hexdigest()}.npy"
     try:
         kept: Array = np.load(path)
         return kept
@@ -45,17 +46,19 @@ def embed_for_good(text: str) -> Array:
 
 @cache
 def _encoder() -> Encoder:
-    return Encoder(*(_folder() / name for name in DIGESTS))
+    return Encoder(*(fetch() / name for name in DIGESTS))
 
 
-def _folder() -> Path:
-    return built(f"selector-{REVISION[:12]}", download)
+def fetch(report: Callable[[str], None] = lambda _: None) -> Path:
+    """The model's folder. It blocks while any process downloads it."""
+    return built(f"selector-{REVISION[:12]}", lambda folder: _download(folder, report))
 
 
-def download(folder: Path) -> None:
+def _download(folder: Path, report: Callable[[str], None]) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    report("Fetching the offline client's language model (438 MB, once)")
     for name, digest in DIGESTS.items():
         try:
             with disable_progress_bars():

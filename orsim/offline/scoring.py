@@ -15,8 +15,8 @@ from orsim.words import content_words, stems
 
 PASSAGE = 400  # Characters. A long fact is matched piece by piece, since one vector blurs it.
 DESCRIPTION_WEIGHT = 0.4
-WORD_WEIGHT = 0.2
-THEME_WEIGHT = 0.35
+WORD_WEIGHT = 0.15
+THEME_WEIGHT = 0.45
 
 
 class Profile(NamedTuple):

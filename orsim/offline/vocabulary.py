@@ -111,6 +111,9 @@ GLOSSARY = {
         r"initial|terminal": "at the start and end",
         r"labou?r|workforce|manpower": "staff, operators, crew",
         r"euclid|manhattan": "distance, straight line",
+        r"ramp": "change from one period to the next",
+        r"buffer|slack": "gap, reserve",
+        r"simultaneous|concurrent": "at once",
         r"soft\b": "penalty",
     }.items()
 }
@@ -122,6 +125,10 @@ OTHER_RULES = _any_of(
     rf"|(?:miss|overlook|forgot)\w* (?:\w+ ){{0,2}}{_RULE}"
     rf"|{_RULE}s? (?:\w+ ){{0,4}}(?:miss|overlook|forgot)(?:ed|ing|ten)\W*$"
     r"|(?:anything|what) else(?:\W*$|.*\b(?:know|aware|consider|plan|matter|mind|account))"
+)
+PLANNING = _any_of(
+    rf"{_RULE}|allowed|permitted|possible|acceptable|maximum|minimum|penalt|costs?\b|capacit|required|must|ha(?:ve|s) to"
+    r"|need|matter|objective|(?:is|are)(?: there)? (?:any|some|all|every)"
 )
 FOLLOW_UP = _any_of(
     r"go on\W*$|continue|(?:say|tell me) more|elaborate|repeat|say that again|why(?: is that)?\W*$"
