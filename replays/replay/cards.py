@@ -178,7 +178,7 @@ def _footnotes(step: Step) -> Iterator[Block]:
                 yield Block("The attempt used", f"{cpu:.1f} s of CPU, at {crowding:.1f} processes per core", "note")
     if waits := step.all(e.Waited):
         yield Block("Waiting, not counted as the agent's time", f"{sum(one.seconds for one in waits):.1f} s", "note")
-    yield Block("Milestone", ", ".join(step.milestones), "note")
+    yield Block("Milestone", ", ".join(step.milestones).replace("_", " "), "note")
 
 
 def _outcome(verdict: Verdict | CaseVerdict) -> str:

@@ -1,5 +1,6 @@
 """One session of a log, read without reading the others."""
 
+from replays.analysis import analyze_session
 from replays.log import Log, LogError
 from replays.replay.steps import Step, Steps
 from replays.scores import SessionScore, score_session
@@ -11,8 +12,7 @@ class Replay:
         self.steps = Steps()
         self._log, self._session = log, session
         self._tally = Tally(log.session(None))
-        self._read()
-        if session not in self._tally.sessions:
+        if not self._read():
             raise LogError(f"{log.path}: no session {session!r}. Leave SESSION out to list them")
 
     @property
@@ -37,4 +37,8 @@ class Replay:
         for record in records:
             self._tally.apply(record)
             self.steps.apply(record)
+        if records:
+            standing, cap = self._tally.sessions[self._session], self._tally.settings.quality_cap
+            task, arm = self._tally.tasks[standing.task], self._tally.entrant(standing.entrant).arm
+            self.steps.mark_stages(analyze_session(self._session, self.steps.records, task, arm, cap).milestones)
         return bool(records)

@@ -1,11 +1,13 @@
 """A session's events, gathered into the steps that the replay, the report and ATIF all show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, TypeVar
 
 from msgspec import Struct, structs, to_builtins
 
 from replays import events as e
+from replays.analysis.attempt import counted
+from replays.analysis.results import STAGES, Milestone
 from replays.blob import Blob
 from replays.replay.diffs import Edit, edits
 from replays.workspace import Files, apply, files_after
@@ -38,6 +40,7 @@ class Step(Struct):
     first: e.Record
     last: e.Record  # Where it ends, or has got to.
     sequels: list[e.Event] = []
+    seqs: list[int] = []  # Of all its events. Labels cite these.
     edits: list[Edit] = []
     stage: str | None = None  # The stage in which it begins.
     milestones: list[str] = []  # Those that it reaches.
@@ -59,6 +62,13 @@ class Step(Struct):
 
     def one(self, kind: type[E]) -> E | None:
         return next((event for event in self.sequels if isinstance(event, kind)), None)
+
+    @property
+    def marks(self) -> list[str]:
+        """What a reader may jump to."""
+        asked = isinstance(self.event, e.Answered | e.QuestionRefused)
+        marks = {"question": asked, "failure": self.failed, "stage": self.milestones, "diff": self.edits}
+        return [mark for mark, applies in marks.items() if applies]
 
     @property
     def failed(self) -> bool:
@@ -87,13 +97,26 @@ class Steps(list[Step]):
         event = record.event
         if not isinstance(event, e.SessionPlanned):
             step = self._holders[record.seq] = self._annotate(event) or self._complete(record) or self._begin(record)
+            step.seqs.append(record.seq)
             if isinstance(event, e.FilesChanged):
                 step.edits += edits(self._files, event)
                 apply(self._files, event)
         self.records.append(record)
 
-    def holding(self, seq: int) -> Step | None:
-        return self._holders.get(seq)
+    def counted(self) -> list[Step]:
+        """The steps of the attempts that the verdict rests on."""
+        since = counted(self.records)[0].seq if self else 0
+        return [step for step in self if step.first.seq >= since]
+
+    def mark_stages(self, milestones: Sequence[Milestone]) -> None:
+        for step in self:
+            step.stage, step.milestones = None, []
+        for step in self.counted():
+            passed = sum(milestone.seq < step.first.seq for milestone in milestones)
+            step.stage = STAGES[passed] if passed < len(STAGES) else None
+        for milestone in milestones:
+            if holder := self._holders.get(milestone.seq):
+                holder.milestones.append(milestone.name)
 
     def files_after(self, step: Step | None) -> Files:
         """The files as this step left them or, given None, as the last event did."""
@@ -103,7 +126,7 @@ class Steps(list[Step]):
         """The step on which this event is a footnote, if it is one."""
         step = None
         if isinstance(event, e.CandidateJudged):
-            step = self.holding(event.seq)
+            step = self._holders.get(event.seq)
         elif isinstance(event, e.Waited | e.ResourcesUsed):
             step = self._start
         if step:
@@ -141,7 +164,7 @@ class Steps(list[Step]):
 def document(step: Step) -> dict[str, Any]:
     """The step as one flat JSON object, with its payloads as text."""
     place = {"step": step.number, "kind": step.kind, "attempt": step.attempt, "stage": step.stage}
-    when = {"seq": step.first.seq, "at": step.first.at, "seconds": step.seconds}
+    when = {"seq": step.first.seq, "seqs": step.seqs, "at": step.first.at, "seconds": step.seconds}
     fields: dict[str, Any] = to_builtins(dict(_fields(step)), enc_hook=Blob.text)
     return place | when | fields
 

@@ -50,6 +50,7 @@ def headline(step: Step, steps: Steps, timed: bool = True) -> Text:
 def details(step: Step, wire: bool = False) -> Iterator[Text]:
     for block in blocks(step, wire):
         yield from _lines(block)
+    yield Text(f"  seq: {', '.join(map(str, step.seqs))}", "dim")
 
 
 def show(console: Console, lines: Sequence[Text]) -> None:

@@ -1,8 +1,7 @@
 """The interactive replay: a list of steps beside the one that is chosen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import Final
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.layout import Layout
@@ -19,12 +18,7 @@ POLL_SECONDS = 0.5
 WIDE = 100  # Columns from which the list stands beside the step, rather than above it.
 KEYS = "↑↓ step  space/b scroll  a ask  f failure  s stage  d diff (capitals go back)  g/G ends  w wire  l live  q quit"
 
-JUMPS: Final[dict[str, tuple[str, Callable[[Step], object]]]] = {
-    "a": ("question", lambda step: step.kind in ("question", "refused")),
-    "f": ("failure", lambda step: step.failed),
-    "s": ("change of stage", lambda step: step.milestones),
-    "d": ("change to a file", lambda step: step.edits),
-}
+JUMPS = {"a": "question", "f": "failure", "s": "stage", "d": "diff"}
 
 
 class Viewer:
@@ -58,7 +52,7 @@ class Viewer:
                 self._following = not self._following
                 self._follow()
             case _ if key.lower() in JUMPS:
-                self._jump(*JUMPS[key.lower()], back=key.isupper())
+                self._jump(JUMPS[key.lower()], back=key.isupper())
 
     def refresh(self) -> bool:
         if grown := self._replay.refresh():
@@ -72,12 +66,12 @@ class Viewer:
     def _go(self, index: int) -> None:
         self._index, self._top, self._following = max(0, min(index, len(self._steps) - 1)), 0, False
 
-    def _jump(self, name: str, wanted: Callable[[Step], object], back: bool) -> None:
+    def _jump(self, mark: str, back: bool) -> None:
         ahead = self._steps[: self._index][::-1] if back else self._steps[self._index + 1 :]
-        if found := next(filter(wanted, ahead), None):
+        if found := next((step for step in ahead if mark in step.marks), None):
             self._go(found.number - 1)
         else:
-            self._message = f"No {'earlier' if back else 'later'} {name}."
+            self._message = f"No {'earlier' if back else 'later'} {mark}."
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width, height = console.width, console.height - 2
