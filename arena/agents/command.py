@@ -3,21 +3,26 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import trio
 from msgspec import Struct
 
+from arena.agents.command_code import frozen_copy
 from arena.agents.program import run_program
+from arena.models.access import access
 from arena.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
 from sandboxes.spec import Report
 from scenarios.task import Task
 
+FOLDER = "/opt/agent"
+
 
 class Command(Struct, frozen=True):
     line: str
-    resumable: bool = False
     mounts: Mapping[str, Path] = {}
     versions: Mapping[str, str] = {}
+    resumable: bool = False
 
     async def work(self, session: Session) -> Ending:
         return await run_program(session, self.line)
@@ -25,4 +30,8 @@ class Command(Struct, frozen=True):
 
 async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Command:
     assert entrant.command
-    return Command(entrant.command)
+    if not entrant.mount:
+        return Command(entrant.command)
+    secrets = access(entrant.model).secrets if entrant.model else []
+    copy, digest = await trio.to_thread.run_sync(frozen_copy, Path(entrant.mount), tasks, secrets)
+    return Command(entrant.command, {FOLDER: copy}, {f"code of {entrant.name}": digest})

@@ -11,7 +11,7 @@ from arena.agents.shell_history import clip, shorten
 from arena.agents.shell_texts import CUT_SHORT, MAX_SHOWN, SYSTEM, TOOLS, misuse, resumed, shown
 from arena.errors import ModelFault
 from arena.models.apis.shapes import Json, ToolCall, Turn, parsed, user
-from arena.models.caller import Caller
+from arena.models.caller import caller_for
 from arena.models.increments import messages_of
 from arena.models.wire import Reply, decode, encode
 from arena.session import Session
@@ -34,12 +34,6 @@ class Shell(Struct, frozen=True):
 
 async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Shell:
     return Shell()
-
-
-def caller_for(session: Session) -> Caller:
-    assert session.entrant.model
-    provider = session.run.providers.of(session.entrant.model)
-    return Caller(provider, session.journal, "agent", session.clock, session.limits)
 
 
 class Conversation:

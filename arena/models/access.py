@@ -11,6 +11,7 @@ from arena.models.apis.shapes import Api
 from replays.settings import Model
 
 DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+SHORTEST_REAL_KEY = 12
 NO_KEY = "none"
 HIDDEN = b"[key]"
 

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from itertools import count
+from typing import TYPE_CHECKING
 
 import trio
 from msgspec import structs
@@ -18,6 +19,9 @@ from replays import events as e
 from replays.blob import Blob
 from replays.settings import Limits
 
+if TYPE_CHECKING:
+    from arena.session import Session
+
 UNLIMITED = Limits()
 SHORTEST_PATIENCE = 20  # Seconds.
 
@@ -28,6 +32,7 @@ class Caller:
     ) -> None:
         self.provider = provider
         self.increments = Increments()
+        self.failing: dict[int, Failure] = {}  # The calls that are being tried again, and why.
         self._journal, self._role, self._clock = journal, role, clock
         self._budgeted = bool(limits.max_cost or limits.max_run_cost)
         # A provider that is silent for longer than the agent has in all is taken to have hung.
@@ -73,5 +78,13 @@ class Caller:
             self._journal.note(e.ModelFailed(call, outcome.cause, outcome.status, retried, outcome.maybe_billed))
             if wait is None:
                 break
+            self.failing[call] = outcome
             await trio.sleep(wait)
+        self.failing.pop(call, None)
         return outcome
+
+
+def caller_for(session: "Session") -> Caller:
+    assert session.entrant.model
+    provider = session.run.providers.of(session.entrant.model)
+    return Caller(provider, session.journal, "agent", session.clock, session.limits)

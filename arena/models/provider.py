@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import trio
 from msgspec import structs
 
-from arena.models.access import Access, split_name
+from arena.models.access import SHORTEST_REAL_KEY, Access, split_name
 from arena.models.apis.shapes import Json, Tool
 from arena.models.transports import Sdk, Send
 from arena.models.wire import Failure, Reply, Request, encode, interpret
@@ -19,7 +19,6 @@ TRIES_IF_HUNG = 3
 LONGEST_BACKOFF = 30
 LONGEST_RETRY_AFTER = 900
 CROWDED = (429, 503, 529)
-SHORTEST_REAL_KEY = 12
 
 
 class Gate:
@@ -44,9 +43,9 @@ class Provider:
         self.rejection: Failure | None = None  # Once there is one, no call is worth sending.
         self._reached = False
 
-    def frame(self, fields: Json) -> bytes:
+    def frame(self, fields: Json, **fixed: object) -> bytes:
         """A request's fields, under the model's name and with its parameters laid over them."""
-        frame = _overlay(fields, self.model.parameters) | {"model": self.name}
+        frame = _overlay(fields, self.model.parameters) | fixed | {"model": self.name}
         if not frame.get("stream"):
             frame.pop("stream_options", None)
         return encode(frame)

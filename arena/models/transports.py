@@ -68,7 +68,7 @@ class Sdk:
         outgoing = http.build_request(
             "POST",
             str(self.client.base_url).rstrip("/") + request.api.PATH,
-            params=dict(parse_qsl(request.query)) | self._query,
+            params=({"beta": "true"} if request.beta else {}) | self._query,
             headers=headers | dict(request.headers),
             content=request.body,
             timeout=httpx.Timeout(request.patience, connect=CONNECT_SECONDS),
@@ -81,13 +81,14 @@ class Sdk:
 
 
 async def _read(response: "httpx.Response | httpx2.Response", *errors: type[Exception]) -> Answer | Failure:
+    broken: tuple[type[Exception], ...] = (OSError, *errors)
     body = bytearray()
     try:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > MAX_REPLY:
                 return Failure(f"the reply is longer than {MAX_REPLY >> 20} MiB", maybe_billed=True)
-    except (OSError, *errors) as error:
+    except broken as error:
         return Failure(f"the reply was cut: {error!r}", maybe_billed=response.status_code == 200, hung=_hung(error))
     finally:
         await response.aclose()

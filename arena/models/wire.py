@@ -34,7 +34,7 @@ class Request(Struct, frozen=True):
     frame: bytes  # An object with every field but the conversation.
     messages: Sequence[bytes]
     headers: Mapping[str, str] = {}
-    query: str = ""
+    beta: bool = False
     patience: float = PATIENCE
 
     @property

@@ -1,0 +1,63 @@
+"""Anthropic's Claude Code, run without a terminal."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from arena import instructions
+from arena.agents.program import run_program
+from arena.desk import NOTICES
+from arena.gateway.translator import Translator, prepare_translator
+from arena.installs import install_from_npm, npm_platform
+from arena.models.access import split_name
+from arena.session import Session
+from replays.events import Ending
+from replays.settings import Entrant
+from sandboxes.spec import Report
+from scenarios.task import Task
+
+VERSION = "2.1.358"
+HOME = "/opt/claude-code"
+COMMAND = f"{HOME}/claude --print --dangerously-skip-permissions --disallowedTools WebSearch,WebFetch"
+MODEL_VARIABLES = (
+    "ANTHROPIC_MODEL",
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+    *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("OPUS", "SONNET", "HAIKU")),
+)
+ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_TELEMETRY": "1",
+    # The gateway is what gives up on a provider. These are the longest waits that a JavaScript timer can hold.
+    **dict.fromkeys(
+        ("API_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS"), "2000000000"
+    ),
+}
+
+
+class ClaudeCode(Struct, frozen=True):
+    model: str
+    translator: Translator | None
+    mounts: Mapping[str, Path]
+    versions: Mapping[str, str]
+    resumable: bool = False
+
+    async def work(self, session: Session) -> Ending:
+        milliseconds = str(min(int(session.limits.command_timeout * 1000), 2_000_000_000))
+        env = ENVIRONMENT | dict.fromkeys(MODEL_VARIABLES, self.model)
+        env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), milliseconds)
+        if self.translator:
+            env["ENABLE_TOOL_SEARCH"] = "false"  # Loading tools on demand is a feature of Anthropic's API.
+        first, again = f"{COMMAND} < {instructions.PATH}", f"{COMMAND} --continue < {NOTICES}"
+        return await run_program(session, first, env, again, self.translator)
+
+
+async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> ClaudeCode:
+    assert entrant.model
+    api, model = split_name(entrant.model)
+    package = f"@anthropic-ai/claude-code-{npm_platform()}@{VERSION}"
+    folder = await install_from_npm("Claude Code", package, report)
+    translator = None if api.SDK == "anthropic" else await prepare_translator(report)
+    versions = {"claude-code": VERSION} | ({"litellm": translator.version} if translator else {})
+    return ClaudeCode(model, translator, {HOME: folder}, versions)

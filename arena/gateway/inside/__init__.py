@@ -1,0 +1,1 @@
+"""Scripts that run in an environment other than the arena's."""

@@ -1,0 +1,94 @@
+"""The makers' real binaries, installed from npm, against the scripted server."""
+
+import json
+
+import pytest
+
+from replays import events as e
+from replays.log import open_log
+from tests.mocks import KEY, Cut, ModelServer, Refuse, steps
+from tests.support import BEST, TASK, WASTEFUL, deliver, events, write_task
+
+pytestmark = pytest.mark.slow
+
+PAIRS = [
+    ("claude-code", "anthropic/mock", "messages"),
+    ("claude-code", "openai/mock", "chat"),
+    ("claude-code", "openai-responses/mock", "responses"),
+    ("codex", "openai-responses/mock", "responses"),
+]
+QUESTION = 'ask "How heavy may a crate be?"'
+
+
+@pytest.mark.parametrize(("agent", "model", "api"), PAIRS)
+def test_a_cli_asks_the_client_and_delivers(arena, task, agent, model, api):
+    commands = [QUESTION, "env; exit 3", deliver(BEST)]
+    script = steps(*commands)
+
+    def strained(asked):
+        say = script(asked)
+        say.reasoning = f"thought {asked.turn}"
+        return {2: Refuse(529), 3: Cut(say)}.get(asked.number, say)
+
+    with ModelServer(strained, apis=[api]) as server:
+        [entrant] = arena.run(task, "--agent", agent, "--model", model, env=server.env)["entrants"]
+    assert (entrant["daq"], entrant["model_calls"]) == (1, 4)
+    assert (entrant["input_tokens"], entrant["output_tokens"]) == (server.input_tokens, server.output_tokens)
+    last = server.requests[-1]
+    assert "zebrawood" in last.outputs[0] and "thought 1" in json.dumps(last.messages)
+    assert last.headers["authorization"] == f"Bearer {KEY}" and KEY not in json.dumps(last.body)
+    ran = {step["command"]: step for step in arena.json("replay", arena.log, 1)["steps"] if "command" in step}
+    assert [ran[command]["exit_code"] for command in commands] == [0, 3, 0]
+    assert "zebrawood" in ran[QUESTION]["output"]
+    assert [file.path for file in events(arena.log, e.FilesChanged)[-1].changed] == [
+        "/output/mon.json",
+        "/output/tue.json",
+    ]
+
+
+@pytest.mark.parametrize(("agent", "model", "api"), [*PAIRS[:2], PAIRS[3]])
+def test_the_log_grows_linearly_from_20_to_200_steps(arena, task, agent, model, api):
+    def logged(count):
+        arena.log = arena.folder / f"{count}.db"
+        with ModelServer(steps(*(f"seq {n}000 {n}200" for n in range(100, 100 + count))), apis=[api]) as server:
+            arena.run(task, "--agent", agent, "--model", model, env=server.env)
+        assert server.replies == count + 1
+        with open_log(arena.log) as log:
+            calls = [record.event for record in log.records(e.ModelCalled)]
+            assert len({call.frame for call in calls}) == 1
+            return sum(len(call.added.read()) for call in calls[1:]) / count
+
+    short, long = logged(20), logged(200)
+    print(
+        f"{agent} {model}: {short:.0f} and {long:.0f} bytes a step;",
+        [(f.name, f.stat().st_size) for f in arena.folder.glob("*.db")],
+    )
+    assert long < 1.1 * short
+
+
+@pytest.mark.parametrize(("agent", "model", "api"), PAIRS[::3])
+def test_a_cli_that_has_finished_is_told_of_a_changed_requirement(arena, tmp_path, agent, model, api):
+    task = write_task(tmp_path / "changing", {"facts.toml": TASK["facts.toml"] + AMENDMENT})
+
+    def script(asked):
+        if "mahogany" not in json.dumps(asked.messages):
+            return steps(deliver(WASTEFUL))(asked)
+        return asked.run(deliver(BEST)) if len(asked.outputs) == 1 else asked.finish()
+
+    with ModelServer(script, apis=[api]) as server:
+        assert arena.run(task, "--agent", agent, "--model", model, env=server.env)["entrants"][0]["daq"] == 1
+    assert server.replies == 4
+
+
+@pytest.mark.parametrize(("agent", "model", "api"), PAIRS[::3])
+def test_a_setting_that_the_provider_refuses_is_an_error_and_no_zero(arena, task, agent, model, api):
+    with ModelServer(lambda _: Refuse(400, "unknown parameter")) as server:
+        [session] = arena.run(task, "--agent", agent, "--model", model, env=server.env, status=1)["sessions"]
+    assert session["outcome"] == "error" and "unknown parameter" in session["cause"]
+
+
+AMENDMENT = """
+[[amendments]]
+fact = "weight"
+text = "Crates are mahogany now, and still hold 50 kg."
+"""
