@@ -1,0 +1,148 @@
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from arena.cli._shared import PATH, json_option, print_json
+
+if TYPE_CHECKING:
+    from scenarios.task import Size
+
+SIZES = click.Choice(["demo", "full"])
+names_argument = click.argument("names", metavar="[TASK...]", nargs=-1)
+size_option = click.option("--size", type=SIZES, default="demo", show_default=True, help="Of bundled tasks.")
+out_option = click.option("--out", type=PATH, required=True, metavar="DIR", help="Each task gets a folder in here.")
+
+
+@click.group(short_help="List, show, write, check, generate and import tasks.")
+def task() -> None:
+    """Work with tasks. A TASK is a bundled task or scenario, a task's folder, or a folder of tasks.
+
+    \b
+    Example:
+      arena task new bakery && arena task check bakery
+    """
+
+
+@task.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List the bundled tasks."""
+    from replays.terminal import console, table
+    from scenarios.suite.catalog import recipes
+
+    tasks = [recipe.summary() for recipe in recipes()]
+    if as_json:
+        print_json({"tasks": tasks})
+        return
+    grid = table("Task", "Scenario", "Type", "Problem", "Cases", left=4)
+    for one in tasks:
+        grid.add_row(one.name, one.scenario, one.type, one.problem_class, str(one.cases))
+    console().print(grid)
+
+
+@task.command()
+@click.argument("name", metavar="TASK")
+@size_option
+def show(name: str, size: "Size") -> None:
+    """Show a task's brief, files, references and facts, the hidden ones included."""
+    from arena.cli._tasks import describe
+    from scenarios.load import load_task
+
+    describe(load_task(name, size))
+
+
+@task.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+def new(folder: Path) -> None:
+    """Write a small working task, to change into your own."""
+    import shlex
+
+    from arena.cli._tasks import say
+    from scenarios.new import starter, write_folder
+
+    write_folder(folder, starter())
+    say(f"Wrote {folder}. Next: arena task check {shlex.quote(str(folder))}")
+
+
+@task.command()
+@names_argument
+@size_option
+@click.option("--every-fact", is_flag=True, help="Try dropping every hidden fact, not just until three have mattered.")
+@json_option
+def check(names: tuple[str, ...], size: "Size", every_fact: bool, as_json: bool) -> None:
+    """Check that tasks are sound, by default the bundled ones. Exits with 1 if a check fails."""
+    import trio
+
+    from arena.cli._tasks import check_all
+    from scenarios.load import load_tasks
+
+    checked = trio.run(check_all, load_tasks(names, size), every_fact, not as_json)
+    ok = all(one.ok for one in checked)
+    if as_json:
+        print_json({"ok": ok, "tasks": checked})
+    sys.exit(0 if ok else 1)
+
+
+@task.command()
+@names_argument
+@click.option(
+    "--seed", type=int, required=True, help="Keep it secret: it gives the hidden facts. 0 is the bundled one."
+)
+@out_option
+@click.option("--size", type=SIZES, default="full", show_default=True)
+def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None:
+    """Make a private suite: new data, new figures in the facts, and references solved again.
+
+    At full size a task takes a minute or two of one core, and at demo size a few seconds.
+    """
+    import trio
+
+    from arena.cli._tasks import named_recipes, solve_all
+    from scenarios.new import require_vacant, write_folder
+
+    chosen = named_recipes(names)
+    for recipe in chosen:
+        require_vacant(out / recipe.name)
+    ok = trio.run(solve_all, chosen, size, seed, lambda recipe, solved: write_folder(out / recipe.name, solved.files()))
+    sys.exit(0 if ok else 1)
+
+
+@task.command()
+@names_argument
+@size_option
+def refresh(names: tuple[str, ...], size: "Size") -> None:
+    """Solve and store the bundled references again, in a checkout whose scenarios you have changed."""
+    import trio
+
+    from arena.cli._tasks import named_recipes, solve_all
+    from scenarios.suite.draft import BUNDLED_SEED, store
+
+    sys.exit(0 if trio.run(solve_all, named_recipes(names), size, BUNDLED_SEED, store) else 1)
+
+
+@task.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+@out_option
+@click.option("--reference", type=float, help="The best known objective. [default: from a .sol file beside FILE]")
+def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None:
+    """Turn public benchmark instances, such as VRPLIB and Solomon files, into tasks."""
+    from arena.cli._tasks import say
+    from arena.errors import UsageError
+    from scenarios.importers import import_instance
+    from scenarios.new import require_vacant, write_folder
+
+    if reference is not None and (len(files) > 1 or not 0 <= reference < math.inf):
+        raise UsageError("--reference takes a finite number, not negative, and goes with a single file")
+    drafts = {}
+    for file in files:
+        if (folder := out / file.stem) in drafts:
+            raise UsageError(f"{file}: another of these files would also become {folder}")
+        require_vacant(folder)
+        drafts[folder] = import_instance(file, reference)
+    for folder, draft in drafts.items():
+        write_folder(folder, draft.files())
+        known = [f"reference {one.objective:.10g}" for one in draft.references.values()]
+        say(f"{folder}: {known[0] if known else 'no reference, so it counts towards Feas only'}")

@@ -1,0 +1,86 @@
+"""Where a task is tried out with no agent: its solver in a sandbox, and its plans before the judge."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+from msgspec import Struct, structs
+
+from sandboxes.launchers import make_launcher
+from sandboxes.sandbox import File, open_sandbox
+from sandboxes.spec import Launcher, Report, Spec
+from scenarios.suite import program
+from scenarios.suite.draft import Draft, Reference
+from scenarios.task import Task
+from verifiers.judge import MAX_PLAN, Judge
+from verifiers.verdict import Verdict
+from verifiers.worker import TaskFault
+
+SOLVE_SECONDS = 3600
+JUDGE_SECONDS = 120
+BOUNDS = "/workspace/bounds.json"
+
+
+class Attempt(Struct, frozen=True):
+    plans: dict[str, bytes]
+    bounds: dict[str, float | None]
+    verdict: Verdict
+
+
+class Bench:
+    """Its methods raise `TaskFault` where a task's own code fails."""
+
+    def __init__(self, launcher: Launcher, spec: Spec) -> None:
+        self.launcher, self.spec = launcher, spec
+        self._judge = Judge(launcher.jail, spec, JUDGE_SECONDS)
+        self._cores = trio.CapacityLimiter(len(os.sched_getaffinity(0)))
+
+    @classmethod
+    async def local(cls, report: Report) -> "Bench":
+        launcher, spec = make_launcher("local", {}), Spec("bench", secrets=(Path(__file__).resolve().parent.parent,))
+        await launcher.prepare(spec.label, spec.resources, report)
+        return cls(launcher, spec)
+
+    async def judge(self, task: Task, plans: Mapping[str, bytes]) -> Verdict:
+        return await self._judge.judge(task.verifier, plans)
+
+    async def run(self, files: Mapping[str, File], command: str, *results: str) -> list[bytes]:
+        """Run a command in a fresh sandbox, and give the contents of the files that it must leave."""
+        async with self._cores, open_sandbox(self.launcher, self.spec) as sandbox:
+            await sandbox.put(files)
+            ended = await sandbox.run(command, SOLVE_SECONDS)
+            left = [
+                content for content in (await sandbox.get(results, MAX_PLAN)).values() if isinstance(content, bytes)
+            ]
+        if ended.exit_code != 0 or len(left) < len(results):
+            raise TaskFault(f"its code failed: {ended.output.decode(errors='replace').strip()[-600:]}")
+        return left
+
+    async def attempt(self, task: Task, method: program.Method, terms: Mapping[str, Any], effort: int = 1) -> Attempt:
+        """What the scenario's solver makes of a task if it believes these terms, judged by the true ones."""
+        files = program.code(task) | {f"/input/{path}": File(data) for path, data in task.inputs.items()}
+        outputs = (f"/output/{case}.json" for case in task.cases)
+        bounds, *made = await self.run(files, program.command(task, method, effort, terms=terms), BOUNDS, *outputs)
+        plans = dict(zip(task.cases, made, strict=True))
+        return Attempt(plans, msgspec.json.decode(bounds), await self.judge(task, plans))
+
+    async def with_references(self, draft: Draft) -> Draft:
+        task = draft.task()
+        best = await self.attempt(task, "solve", task.verifier.terms, program.REFERENCE_EFFORT[task.size])
+        references = {}
+        for one in best.verdict.cases:
+            if one.objective is None:
+                raise TaskFault(f"the reference solver's plan fails. {complaint(best.verdict)}")
+            plan = msgspec.json.decode(best.plans[one.case])
+            references[one.case] = Reference(one.objective, plan, best.bounds.get(one.case))
+        return structs.replace(draft, references=references)
+
+
+def complaint(verdict: Verdict) -> str:
+    """The first thing wrong with a submission that is not feasible."""
+    case = next(one for one in verdict.cases if one.outcome != "feasible")
+    first = next((f"[{one.rule}] {one.message}" for one in case.violations), "there is no plan")
+    return f"Case {case.case}: {first}"

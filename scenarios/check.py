@@ -1,0 +1,133 @@
+"""Whether a task is sound: fair to an agent that asks, and not to be passed by one that does nothing."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Mapping
+from math import isclose
+from typing import Any
+
+from msgspec import Struct
+
+from orsim.client import Client
+from orsim.controller import Policy
+from orsim.ledger import Fact
+from sandboxes.sandbox import File
+from scenarios.bench import Bench, complaint
+from scenarios.task import Task
+from verifiers.verdict import Verdict
+
+QUOTED_WORDS = 10
+LIST_RULES = """\
+import importlib, json, sys
+module, terms = importlib.import_module(sys.argv[1]), json.load(open("/input/terms.json"))
+switches = getattr(module, "SWITCHES", {})
+on = {rule: rule not in switches or switches[rule] in terms for rule in module.RULES}
+json.dump(on, open("/output/rules.json", "w"))
+"""
+
+
+class Finding(Struct, frozen=True):
+    check: str
+    ok: bool | None  # None where the check does not apply.
+    detail: str
+
+
+def finding(check: str, faults: list[str], otherwise: str) -> Finding:
+    return Finding(check, not faults, "; ".join(faults) or otherwise)
+
+
+def loss(task: Task, objective: float, reference: float) -> float:
+    """How much worse an objective is than the reference, as a fraction of it."""
+    return (objective - reference) * (1 if task.direction == "minimize" else -1) / (abs(reference) or 1)
+
+
+async def soundness(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> AsyncIterator[Finding]:
+    """The checks for any task. `plans` are its reference's."""
+    if plans:
+        first, second = await bench.judge(task, plans), await bench.judge(task, plans)
+        yield _reference(task, first)
+        yield finding("repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree")
+    else:
+        yield Finding("reference", None, "there are no reference plans to judge")
+    yield await _bad_plans(bench, task, plans)
+    yield await _rules(bench, task)
+    leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]
+    yield finding("brief", leaks, "it quotes no hidden fact, nor the figures of one")
+
+
+def _reference(task: Task, verdict: Verdict) -> Finding:
+    if verdict.objective is None:
+        return Finding("reference", False, complaint(verdict))
+    faults = [
+        f"case {one.case} gives {one.objective}, not the stated {stated}"
+        for one in verdict.cases
+        if (stated := task.references[one.case]) is not None
+        and not isclose(one.objective or 0, stated, rel_tol=1e-6, abs_tol=1e-9)
+    ]
+    return finding("reference", faults, f"feasible, with J = {verdict.objective:.10g}")
+
+
+async def _bad_plans(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> Finding:
+    faults = []
+    for text in "", "{", "{}", "[]", "null", '{"plan": NaN}':
+        verdict = await bench.judge(task, dict.fromkeys(task.cases, text.encode()))
+        faults += [f"case {one.case} accepts {text!r}" for one in verdict.cases if one.outcome == "feasible"]
+    # Doing nothing may be allowed, if it is worse than the reference.
+    for one in (await bench.judge(task, {case: _emptied(plan) for case, plan in plans.items()})).cases:
+        stated = task.references[one.case]
+        if one.objective is not None and stated is not None and loss(task, one.objective, stated) <= 0:
+            faults.append(f"case {one.case}: a plan with every list emptied is as good as the reference")
+    return finding("bad plans", faults, "empty and malformed plans fail")
+
+
+def _emptied(plan: bytes) -> bytes:
+    try:
+        parts: dict[str, Any] = {**json.loads(plan)}
+    except (ValueError, TypeError):
+        return b"{}"
+    return json.dumps({key: type(part)() for key, part in parts.items()}).encode()
+
+
+async def _rules(bench: Bench, task: Task) -> Finding:
+    rules, facts = await _rules_in_force(bench, task), task.ledger.facts
+    explained = {rule for fact in facts if fact.owner == "client" for rule in fact.rules}
+    faults = [f"no fact of the client's explains {rule}" for rule, on in rules.items() if on and rule not in explained]
+    client = Client(task.ledger, task.brief, Policy("paper", 1))
+    for fact in facts:
+        faults += [f"{fact.id} names {rule}, which is no rule" for rule in fact.rules if rule not in {"format", *rules}]
+        if fact.hidden and fact.id not in (await client.answer(fact.description or fact.text, ())).disclosed:
+            faults.append(f"asking about {fact.id} in the words of its description does not draw it")
+    return finding("rules", faults, f"all {sum(rules.values())} are explained by facts that can be asked for")
+
+
+async def _rules_in_force(bench: Bench, task: Task) -> dict[str, bool]:
+    """Each of the verifier's rules, and whether this task's terms switch it on."""
+    verifier = task.verifier
+    code = {path: content for path, content in verifier.files.items() if path.endswith(".py")}
+    if verifier.protocol == "public":  # Its rules are known only by the tags that open its messages.
+        source = b"\n".join(code.values()).decode(errors="replace")
+        return dict.fromkeys(sorted({*verifier.anchors, *re.findall(r"""["']\[([A-Z]+\d+)\] """, source)}), True)
+    files = {f"/workspace/{path}": File(content) for path, content in verifier.files.items()}
+    files["/input/terms.json"] = File(json.dumps(verifier.terms, default=str).encode())
+    files["/input/entry"] = File(verifier.entry.encode())
+    [listed] = await bench.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
+    rules: dict[str, bool] = json.loads(listed)
+    return rules
+
+
+def _given_away(fact: Fact, task: Task) -> bool:
+    """Whether the brief has a long run of the fact's own words, or each of its figures with the word that follows."""
+    words, brief = _words(fact.text), f" {' '.join(_words(task.brief))} "
+    runs = [words[start : start + QUOTED_WORDS] for start in range(max(1, len(words) - QUOTED_WORDS + 1))]
+    figures = [
+        words[at : at + 2] if words[at + 1 :] else words[-2:] for at, word in enumerate(words) if word[0].isdigit()
+    ]
+
+    def quoted(run: list[str]) -> bool:
+        return f" {' '.join(run)} " in brief
+
+    return any(map(quoted, runs)) or (bool(figures) and all(map(quoted, figures)))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+|%", text.casefold())

@@ -1,0 +1,59 @@
+"""Turns a public benchmark instance into a task. A scenario offers this with a module `importer`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from msgspec import Struct
+
+from scenarios.files import Files
+from scenarios.suite.catalog import Scenario, scenarios
+from scenarios.suite.draft import Draft, Reference, choose, facts_of, heading, ledger_of
+from scenarios.task import Direction, TaskError
+
+
+class Instance(Struct, frozen=True, kw_only=True):
+    """What an importer's `convert(path, text)` gives. It raises ValueError for what it cannot represent."""
+
+    problem_class: str
+    direction: Direction = "minimize"
+    facts: tuple[str, ...]  # Ids in the scenario's facts.toml. They are all stated at the end of the brief.
+    brief: str
+    files: Mapping[str, bytes]
+    reference: Reference | None = None
+
+
+def text_of(path: Path) -> str:
+    return Files.read(path.parent, path.name).text(path.name)
+
+
+def import_instance(path: Path, reference: float | None) -> Draft:
+    text = text_of(path)
+    importers = {one: one.module("importer") for one in scenarios().values() if (one.folder / "importer.py").exists()}
+    for scenario, importer in importers.items():
+        if importer.recognises(text):
+            try:
+                return _draft(scenario, path.stem, importer.convert(path, text), reference)
+            except ValueError as error:
+                raise TaskError(f"{path}: {error}") from None
+    formats = ", ".join(importer.FORMATS for importer in importers.values())
+    raise TaskError(f"{path}: this is not an instance in a format that can be imported ({formats})")
+
+
+def _draft(scenario: Scenario, name: str, instance: Instance, objective: float | None) -> Draft:
+    facts = [fact | {"in_brief": True} for fact in facts_of(scenario, instance.facts)]
+    terms: dict[str, Any] = {}
+    for fact in facts:
+        terms |= choose(fact, "full", Random(0))
+    ledger, reference = ledger_of(facts, terms, terms), instance.reference
+    if objective is not None and not (reference and reference.objective == objective):
+        reference = Reference(objective)
+    manifest = {"problem_class": instance.problem_class, "direction": instance.direction, "terms": terms}
+    return Draft(
+        heading(scenario, name) | manifest,
+        f"# {name}\n\n{instance.brief}\n## Rules\n\n" + "".join(f"- {fact['text']}\n" for fact in ledger["facts"]),
+        ledger,
+        {f"cases/{name}/{path}": content for path, content in instance.files.items()},
+        {name: reference} if reference else {},
+    )

@@ -1,0 +1,1 @@
+"""Grocery delivery: vans to homes and lorries to shops, from one depot."""

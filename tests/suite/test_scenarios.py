@@ -1,0 +1,85 @@
+"""What holds of every scenario. A new one adds only its module in mutants/."""
+
+import json
+from importlib import import_module
+from typing import get_args
+
+import pytest
+
+from orsim.ledger import Owner
+from scenarios.bench import Bench
+from scenarios.new import write_folder
+from scenarios.suite import bundled, program
+from scenarios.suite.catalog import recipes, scenarios
+from scenarios.suite.draft import draft
+from scenarios.suite.inside.interview import Interview
+from verifiers.verdict import Category
+
+each_scenario = pytest.mark.parametrize("scenario", scenarios().values(), ids=scenarios())
+each_recipe = pytest.mark.parametrize("recipe", recipes(), ids=lambda recipe: recipe.name)
+
+
+@each_scenario
+async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
+    rules = import_module(f"verifiers.rules.{scenario.folder.name}")
+    mutants = import_module(f"tests.suite.mutants.{scenario.folder.name}").mutants
+    bench, unbroken = await Bench.local(print), set(rules.RULES)
+    assert set(rules.RULES.values()) <= set(get_args(Category))
+    for task in bundled(scenario.name, "demo"):
+        write_folder(tmp_path / task.name, task.verifier.files)
+        for case, reference in task.verifier.reference_plans.items():
+            folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
+            for rule, plan in mutants(folder, json.loads(reference), terms):
+                if rule in unbroken and {broken for broken, _ in rules.verify(folder, plan, terms)} == {rule}:
+                    verdict = await bench.judge(task, {case: json.dumps(plan).encode()})
+                    named = {(one.rule, one.category) for judged in verdict.cases for one in judged.violations}
+                    assert named == {(rule, rules.RULES[rule])}
+                    unbroken.remove(rule)
+    assert not unbroken
+
+
+@each_recipe
+@pytest.mark.parametrize("size", ["demo", "full"])
+def test_a_task_meets_the_bar(recipe, size):
+    [task] = bundled(recipe.name, size)
+    assert len(task.ledger.facts) >= 12
+    assert {fact.owner for fact in task.ledger.facts} == set(get_args(Owner))
+    assert all(fact.description for fact in task.ledger.facts)
+    assert any(fact.hidden and not fact.rules and not fact.objective for fact in task.ledger.facts), "no distractor"
+    values = [abs(value) for value in task.references.values()]
+    assert len(values) >= 2
+    assert 0 < max(values) < 3 * min(values)
+
+
+@each_recipe
+def test_a_seed_gives_new_data_and_figures_that_the_interview_can_hear(recipe):
+    drafts = [draft(recipe, "demo", seed) for seed in range(8)]
+    assert draft(recipe, "demo", 1) == drafts[1]
+    assert len({tuple(one.data.values()) for one in drafts}) == len(drafts)
+    assert len({str(one.ledger) for one in drafts}) > 1
+    for task in (one.task() for one in drafts):
+        told = [fact.text for fact in task.ledger.facts if fact.hidden] + [one.text for one in task.ledger.amendments]
+        assert Interview(recipe.scenario.folder).hear(task.brief, *told) == task.verifier.terms
+
+
+@each_scenario
+def test_a_control_is_given_no_answers(scenario):
+    files = program.code(draft(recipes(scenario.name)[0], "demo", 0).task())
+    names = {path.rpartition("/")[2] for path in files}
+    assert not names & {"facts.toml", "task.toml", "generator.py", "demo.json", f"{scenario.folder.name}.py"}
+    assert not any(f"rules.{scenario.folder.name}".encode() in file.content for file in files.values())
+
+
+@pytest.mark.slow
+@each_scenario
+@pytest.mark.parametrize("size", ["demo", "full"])
+def test_check_passes(arena, scenario, size):
+    assert arena.json("task", "check", scenario.name, "--size", size)["ok"]
+
+
+@pytest.mark.slow
+@each_scenario
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_check_passes_on_other_seeds(arena, scenario, seed):
+    arena("task", "generate", scenario.name, "--seed", seed, "--size", "demo", "--out", "private")
+    assert arena.json("task", "check", "private")["ok"]
