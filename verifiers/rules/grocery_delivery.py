@@ -147,8 +147,6 @@ def _times(day: Day, route: Plan, terms: Terms) -> Violations:
 
 
 def _at_door(order: Row, terms: Terms) -> float:
-    time: float = float(order.get("service_min", 0)) + terms.get("stop_min", 0)
-    time += terms.get("tote_min", 0) * float(order["totes"])
-    if order.get("lift") == "N":
-        time += terms.get("floor_min", 0) * int(order["floor"])
-    return time
+    floors = int(order["floor"]) if order.get("lift") == "N" else 0
+    carrying = terms.get("tote_min", 0) * float(order["totes"]) + terms.get("floor_min", 0) * floors
+    return float(order.get("service_min", 0)) + float(terms.get("stop_min", 0) + carrying)

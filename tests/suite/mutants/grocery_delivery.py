@@ -1,4 +1,4 @@
-from itertools import combinations, permutations
+from itertools import permutations, product
 
 from verifiers.rules.kit import keyed, minutes, table
 
@@ -45,8 +45,15 @@ def mutants(case, plan, terms):
     if "range_km" in terms:
         for pair in permutations(orders, 2):
             yield "range", route_for(*pair, vehicle="EV")
-        due = [order for order in orders.values() if order["status"] != terms["hold_status"]]
-        heavy = sorted(due, key=lambda order: -float(order["goods_kg"]))[:10]
-        for some in combinations(sorted(heavy, key=lambda order: order["slot_to"]), 6):
-            yield "payload", route_for(*(order["order"] for order in some), vehicle="EV")
-            yield "payload", route_for(*(order["order"] for order in some), vehicle="SWB")
+        for vehicle, stops in product(("SWB", "EV"), _overweight(orders, routes, terms)):
+            yield "payload", route_for(*stops, vehicle=vehicle)
+
+
+def _overweight(orders, routes, terms):
+    """Reference routes that are near a small van's weight, with one large order added somewhere."""
+    large = [name for name, order in orders.items() if int(order["totes"]) >= 5]
+    for stops in (route["stops"] for route in routes):
+        kg = sum(float(orders[stop]["goods_kg"]) + terms["tote_kg"] * int(orders[stop]["totes"]) for stop in stops)
+        for extra in sorted({*large} - {*stops}) if kg > 450 else ():
+            later = (at for at, stop in enumerate(stops) if orders[stop]["slot_from"] > orders[extra]["slot_from"])
+            yield [*stops[: (at := next(later, len(stops)))], extra, *stops[at:]]
