@@ -2,6 +2,7 @@
 
 import json
 from importlib import import_module
+from itertools import product
 from typing import get_args
 
 import pytest
@@ -25,7 +26,7 @@ async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
     mutants = import_module(f"tests.suite.mutants.{scenario.folder.name}").mutants
     bench, unbroken = await Bench.local(print), set(rules.RULES)
     assert set(rules.RULES.values()) <= set(get_args(Category))
-    for task in bundled(scenario.name, "demo"):
+    for task in (tasks := bundled(scenario.name, "demo")):
         write_folder(tmp_path / task.name, task.verifier.files)
         for case, reference in task.verifier.reference_plans.items():
             folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
@@ -34,6 +35,14 @@ async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
                     verdict = await bench.judge(task, {case: json.dumps(plan).encode()})
                     named = {(one.rule, one.category) for judged in verdict.cases for one in judged.violations}
                     assert named == {(rule, rules.RULES[rule])}
+                    unbroken.remove(rule)
+    # Where no small edit isolates a rule, a solver that is ignorant of just that rule may.
+    for method, task in product(("greedy", "solve"), tasks):
+        for rule in sorted(unbroken):
+            terms = dict(task.verifier.terms)
+            if terms.pop(rules.SWITCHES.get(rule), None) is not None:
+                verdict = (await bench.attempt(task, method, terms)).verdict
+                if any({one.rule for one in case.violations} == {rule} for case in verdict.cases):
                     unbroken.remove(rule)
     assert not unbroken
 

@@ -1,4 +1,4 @@
-from itertools import permutations, product
+from itertools import permutations
 
 from verifiers.rules.kit import keyed, minutes, table
 
@@ -42,18 +42,5 @@ def mutants(case, plan, terms):
             yield "totes", route_for(a["order"], b["order"])
         elif "empties" in a and int(a["empties"]) / terms["empties_per_space"] + int(b["totes"]) > spaces:
             yield "empties", route_for(a["order"], b["order"])
-    if "range_km" in terms:
-        for pair in permutations(orders, 2):
-            yield "range", route_for(*pair, vehicle="EV")
-        for vehicle, stops in product(("SWB", "EV"), _overweight(orders, routes, terms)):
-            yield "payload", route_for(*stops, vehicle=vehicle)
-
-
-def _overweight(orders, routes, terms):
-    """Reference routes that are near a small van's weight, with one large order added somewhere."""
-    large = [name for name, order in orders.items() if int(order["totes"]) >= 5]
-    for stops in (route["stops"] for route in routes):
-        kg = sum(float(orders[stop]["goods_kg"]) + terms["tote_kg"] * int(orders[stop]["totes"]) for stop in stops)
-        for extra in sorted({*large} - {*stops}) if kg > 450 else ():
-            later = (at for at, stop in enumerate(stops) if orders[stop]["slot_from"] > orders[extra]["slot_from"])
-            yield [*stops[: (at := next(later, len(stops)))], extra, *stops[at:]]
+    for route in routes if "range_km" in terms else ():
+        yield "range", plan | {"routes": [one | {"vehicle": "EV"} if one is route else one for one in routes]}
