@@ -9,5 +9,6 @@ async def judge_submission(run: Run, journal: Journal) -> None:
     submitted = journal.standing.submitted
     assert submitted
     plans = {case: plan.read() for case, plan in submitted.plans.items()}
-    verdict = await run.judge.judge(run.tasks[journal.standing.task].verifier, plans, submitted.oversized)
-    await journal.record(Judged(verdict))
+    verifier, model = run.tasks[journal.standing.task].verifier, run.settings.review_model
+    reviewer = run.providers.completer(model, journal, "reviewer") if model and verifier.reviewed else None
+    await journal.record(Judged(await run.judge.judge(verifier, plans, submitted.oversized, reviewer)))

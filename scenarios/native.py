@@ -9,10 +9,12 @@ from msgspec import Meta, Struct
 
 from orsim.ledger import Ledger
 from scenarios.files import Files
+from scenarios.references import Finite, mismatch
 from scenarios.task import Direction, Size, Task, TaskType
-from verifiers.verifier import Verifier, bundled_rules
+from verifiers.verifier import Verifier, bundled_rules, digest_of
 
-Finite = Annotated[float, Meta(gt=-1e300, lt=1e300)]
+RESERVED = ("brief.md", "instructions.md", "notices.md", "state.json", "rounds")  # The arena's own, in /input.
+PRIVATE = {"static": (), "rolling": ("future",), "asof": ("future", "development")}
 
 
 class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -24,18 +26,22 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     size: Size | None = None
     verifier: str  # A bundled verifier's name, or a Python file beside task.toml.
     terms: dict[str, Any] = {}
+    decision_seconds: Annotated[float, Meta(gt=0, lt=1e6)] = 60  # An as-of program's time at each date.
     references: dict[str, Finite] = {}
     bounds: dict[str, Finite] = {}  # What no plan can beat, where that is proven.
 
 
 def load_native(files: Files, source: str) -> Task:
     manifest = files.parse("task.toml", Manifest)
-    inputs = {path: data.removeprefix(BOM_UTF8) for path, data in files.under("cases").items()}
-    cases = _cases(files, inputs)
-    if strays := sorted(manifest.references.keys() - cases.keys()):
-        raise files.error("task.toml", f"there is a reference for {strays[0]!r}, but no such case")
-    if manifest.references and (bare := sorted(cases.keys() - manifest.references.keys())):
-        raise files.error("task.toml", f"case {bare[0]!r} has no reference, though others have")
+    data = {folder: _data(files, folder) for folder in ("cases", *PRIVATE[manifest.type])}
+    paths = {folder: _cases(files, folder, contents) for folder, contents in data.items()}
+    cases = paths["cases"]
+    for folder, own in paths.items():
+        if odd := sorted(own.keys() ^ cases.keys()):
+            raise files.error(folder, f"case {odd[0]!r} must be in both cases/ and {folder}/")
+    if manifest.references and (cause := mismatch(manifest.references, cases)):
+        raise files.error("task.toml", cause)
+    staged = {f"{folder}/{path}": content for folder in data for path, content in data[folder].items()}
     entry, code = _verifier_code(files, manifest.verifier)
     plans = files.under("reference")
     return Task(
@@ -47,13 +53,18 @@ def load_native(files: Files, source: str) -> Task:
         direction=manifest.direction,
         size=manifest.size,
         brief=files.text("brief.md"),
-        ledger=files.parse("facts.toml", Ledger),
-        inputs=inputs,
+        ledger=_ledger(files, manifest.type),
+        inputs=data["cases"],
+        other_data=digest_of(None, staged) if PRIVATE[manifest.type] else "",
         references={case: manifest.references.get(case) for case in cases},
         verifier=Verifier(
             protocol="arena",
-            files=code | {f"cases/{path}": data for path, data in inputs.items()},
-            cases={case: f"cases/{name}" for case, name in cases.items()},
+            type=manifest.type,
+            files=code | staged,
+            cases=cases,
+            futures=paths.get("future", {}),
+            development=paths.get("development", {}),
+            decision_seconds=manifest.decision_seconds,
             entry=entry,
             terms=manifest.terms,
             reference_plans={case: plans[f"{case}.json"] for case in cases if f"{case}.json" in plans},
@@ -61,19 +72,35 @@ def load_native(files: Files, source: str) -> Task:
     )
 
 
-def _cases(files: Files, inputs: dict[str, bytes]) -> dict[str, str]:
-    """Each file or folder in cases/ is a case. Gives its name there, by the case's id."""
+def _data(files: Files, folder: str) -> dict[str, bytes]:
+    return {path: data.removeprefix(BOM_UTF8) for path, data in files.under(folder).items()}
+
+
+def _cases(files: Files, folder: str, contents: dict[str, bytes]) -> dict[str, str]:
+    """Each file or folder in `folder` is a case. Gives its path, by the case's id."""
     cases: dict[str, str] = {}
-    for path in sorted(inputs):
-        name, _, within = path.partition("/")
-        case = name if within else PurePosixPath(name).stem
-        if cases.setdefault(case, name) != name:
-            raise files.error("cases", f"{cases[case]} and {name} are both case {case!r}; put them in a folder")
-        if name == "brief.md" or not case.isprintable():
-            raise files.error(f"cases/{name}", "a case cannot have this name")
+    for name, _, within in (path.partition("/") for path in sorted(contents)):
+        case, path = name if within else PurePosixPath(name).stem, f"{folder}/{name}"
+        if cases.setdefault(case, path) != path:
+            raise files.error(folder, f"{cases[case]} and {path} are both case {case!r}; put them in a folder")
+        if name in RESERVED or not case.isprintable():
+            raise files.error(path, "a case cannot have this name")
     if not cases:
-        raise files.error("cases", "a task needs at least one case")
+        raise files.error(folder, "a task of this type needs at least one case here")
     return cases
+
+
+def _ledger(files: Files, type: TaskType) -> Ledger:
+    """An amendment that could never take effect is refused: the verifier would hold agents to it all the same."""
+    ledger = files.parse("facts.toml", Ledger)
+    for amendment in ledger.amendments:
+        if type == "rolling" and (amendment.round or 0) < 2:
+            raise files.error(
+                "facts.toml", f"the amendment of {amendment.fact!r} needs a round, the second or a later one"
+            )
+        if type != "rolling" and amendment.round is not None:
+            raise files.error("facts.toml", f"the amendment of {amendment.fact!r} has a round, but this task has none")
+    return ledger
 
 
 def _verifier_code(files: Files, name: str) -> tuple[str, dict[str, bytes]]:

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from orsim.ledger import Ledger
+from verifiers.verifier import TaskType as TaskType
 from verifiers.verifier import Verifier, digest_of
 
-TaskType = Literal["static", "rolling", "asof"]
 Direction = Literal["minimize", "maximize"]
 Size = Literal["demo", "full"]
 
@@ -37,6 +37,7 @@ class Task(Struct, frozen=True, kw_only=True):
     ledger: Ledger
     inputs: Mapping[str, bytes]  # What the agent finds under /input, beside the brief.
     mounts: Mapping[str, Path] = {}  # Larger data that it may read, by its path in the sandbox.
+    other_data: str = ""  # A digest of the data that it meets besides `inputs`: mounts, and what episodes reveal.
     references: Mapping[str, float | None]  # The expert's objective, for every case.
     groups: Mapping[str, tuple[str, ...]] = {}
     verifier: Verifier
@@ -48,4 +49,5 @@ class Task(Struct, frozen=True, kw_only=True):
     @property
     def digest(self) -> str:
         """Covers all that an agent meets. The verifier has a digest of its own."""
-        return digest_of([self.type, self.direction, self.brief, self.ledger, self.cases], self.inputs)
+        met = [self.type, self.direction, self.brief, self.ledger, self.cases]
+        return digest_of([*met, self.other_data] if self.other_data else met, self.inputs)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
+from arena.engagements.asof import AsOf
+from arena.engagements.rolling import Rolling
 from arena.engagements.static import Static
 from arena.session import Session
 from sandboxes.commands import Handler
@@ -23,4 +25,10 @@ class Engagement(Protocol):
 
 
 def engagement(task: Task) -> Engagement:
-    return Static(task)
+    match task.type:
+        case "static":
+            return Static(task)
+        case "rolling":
+            return Rolling(task)
+        case "asof":
+            return AsOf(task)

@@ -7,7 +7,7 @@ from arena.session import Session
 from replays.workspace import plan_path
 from sandboxes.commands import Handler
 from scenarios.task import Task
-from verifiers.judge import MAX_PLAN
+from verifiers.finding import MAX_PLAN
 
 
 class Static:

@@ -1,73 +1,87 @@
-"""Judges one case, in a process of its own, by either layout's kind of verifier."""
+"""Judges one case's finished plan, in a process of its own, by either layout's kind of verifier."""
 
 import json
-import math
 import os
 import select
 import sys
 import time
 from importlib import import_module
 
+from .findings import BrokenContract, Violations, blame, describe, finite, malformed, parse, text
+
 TYPE_CHECKING = False  # Importing `typing` would double this program's start-up time.
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Generator, Iterator
     from typing import Any
 
-    Finding = dict[str, Any]
+    from .findings import Finding
+    from .review import Review
+
     Check = Callable[[str, str, Any], Finding]
 
-MAX_PER_RULE = 20
-BUGS = (ImportError, NameError)  # No plan can be to blame for these.
-
-
-class BrokenContract(Exception):
-    pass
+watching: "Generator[Finding, Any, None]"
 
 
 def judge(
-    protocol: str, entry: str, terms: "dict[str, Any]", case: str, path: str, plan: bytes, seconds: float
+    protocol: str, entry: str, terms: "Any", case: str, path: str, plan: bytes, seconds: float, evidence: "Any"
 ) -> "Finding":
-    """The child reports as it goes, so its last word says what it means if it dies there."""
+    """With `evidence` for a source review, the reply may be a question for the reviewer: `answer` goes on from it."""
+    global watching
+    review = import_module(".review", __package__).Review(entry, evidence) if evidence else None
     outlet, inlet = os.pipe()
     if (child := os.fork()) == 0:
         try:
             with open(inlet, "w") as report:
-                for word in findings(protocol, entry, terms, case, os.path.abspath(path), plan):
+                for word in findings(protocol, entry, terms, case, os.path.abspath(path), plan, review):
                     print(json.dumps(word), file=report, flush=True)
         finally:
             os._exit(0)
     os.close(inlet)
+    watching = watch(child, outlet, seconds, review)
+    return next(watching)
+
+
+def answer(reply: str) -> "Finding":
+    return watching.send(reply)
+
+
+def watch(child: int, outlet: int, seconds: float, review: "Review | None") -> "Generator[Finding, Any, None]":
+    """The child reports as it goes, so its last word says what it means if it dies there."""
     said, deadline = b"", time.monotonic() + seconds
-    while timely := select.select([outlet], [], [], max(0, deadline - time.monotonic()))[0]:
-        if not (chunk := os.read(outlet, 1 << 16)):
+    sources = [outlet, review.fileno()] if review else [outlet]
+    while ready := select.select(sources, [], [], left := max(0, deadline - time.monotonic()))[0]:
+        if review and outlet not in ready:
+            yield from review.relay()
+            deadline = time.monotonic() + left  # The reviewer's time is not the verifier's.
+        elif chunk := os.read(outlet, 1 << 16):
+            said += chunk
+        else:
             break
-        said += chunk
     os.kill(child, 9)
     os.waitpid(child, 0)
     os.close(outlet)
-    finding: Finding = json.loads(said.splitlines()[-1]) if timely else {"timed_out": True}
-    return finding
+    yield json.loads(said.splitlines()[-1]) if ready else {"timed_out": True}
 
 
-def findings(protocol: str, entry: str, terms: "Any", case: str, path: str, plan: bytes) -> "Iterator[Finding]":
+def findings(
+    protocol: str, entry: str, terms: "Any", case: str, path: str, plan: bytes, review: "Review | None"
+) -> "Iterator[Finding]":
     yield {"fault": "the verifier died while loading"}
     try:
-        check = load_public(entry) if protocol == "public" else load_arena(entry, terms)
+        check = load_public(entry, review) if protocol == "public" else load_arena(entry, terms)
     except BaseException as error:
         yield {"fault": f"the verifier does not load: {describe(error)}"}
         return
     yield malformed("the plan made the verifier crash")
     try:
-        parsed = json.loads(plan, parse_float=finite, parse_constant=finite)
+        parsed = parse(plan)
     except (ValueError, RecursionError, MemoryError) as error:
         yield malformed(f"the plan is not valid JSON: {describe(error)}")
         return
     try:
         yield check(case, path, parsed)
-    except (*BUGS, BrokenContract) as error:
-        yield {"fault": f"the verifier is broken: {describe(error)}"}
     except BaseException as error:
-        yield malformed(f"the plan made the verifier raise {describe(error)}")
+        yield blame(error)
 
 
 def load_arena(name: str, terms: "dict[str, Any]") -> "Check":
@@ -75,23 +89,19 @@ def load_arena(name: str, terms: "dict[str, Any]") -> "Check":
 
     sys.path.insert(0, os.getcwd())
     module = import_module(name)
-    rules, verify, objective = {"format": "IMP", **module.RULES}, module.verify, module.objective
+    violations, verify, objective = Violations(module.RULES), module.verify, module.objective
 
     def check(_: str, path: str, plan: "Any") -> "Finding":
-        messages: dict[str, list[str]] = {}
         for rule, message in verify(Path(path), plan, terms):
-            if rule not in rules:
-                raise BrokenContract(f"rule {rule!r} is not in RULES")
-            messages.setdefault(rule, []).append(text(message))
-        if not messages:
-            return {"objective": finite(objective(Path(path), plan, terms))}
-        kept = [(rule, message) for rule, some in messages.items() for message in some[:MAX_PER_RULE]]
-        return {"violations": [{"rule": rule, "message": said, "category": rules[rule]} for rule, said in kept]}
+            violations.add(rule, message)
+        if listed := violations.listed():
+            return {"violations": listed}
+        return {"objective": finite(objective(Path(path), plan, terms))}
 
     return check
 
 
-def load_public(program: str) -> "Check":
+def load_public(program: str, review: "Review | None") -> "Check":
     sys.path.insert(0, os.path.abspath(program))
     os.chdir(os.path.dirname(program))
     verify, evaluate = import_module("verifier").verify, import_module("evaluator").evaluate
@@ -101,6 +111,8 @@ def load_public(program: str) -> "Check":
         os.makedirs("submitted", exist_ok=True)
         with open(submitted := os.path.abspath(f"submitted/{case}.json"), "w") as file:
             json.dump(plan, file)
+        if review:
+            review.lay_out(path, submitted)
         verdict = verify(path, submitted)
         if not (isinstance(verdict, tuple) and len(verdict) == 2):
             raise BrokenContract("verify() must return a tuple of two")
@@ -109,21 +121,3 @@ def load_public(program: str) -> "Check":
         return {"message": text(verdict[1], 100_000)}
 
     return check
-
-
-def finite(value: "Any") -> float:
-    if not math.isfinite(number := float(value)):
-        raise ValueError(f"{value} is not a finite number")
-    return number
-
-
-def malformed(message: str) -> "Finding":
-    return {"violations": [{"rule": "format", "message": message, "category": "IMP"}]}
-
-
-def describe(error: BaseException) -> str:
-    return text(f"{type(error).__name__}: {error}")
-
-
-def text(value: object, most: int = 1000) -> str:
-    return str(value)[:most].encode(errors="replace").decode()

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from _pickle import load  # The `pickle` module would add a tenth to the cost of a judging.
+from importlib import import_module
 
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -17,8 +18,10 @@ def stage(files: dict[str, bytes]) -> None:
 
 def serve(program: str) -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "w")  # noqa: SIM115
-    sys.path.append(os.path.dirname(__file__))
-    module = __import__(program)
+    # In a package, so that these modules cannot be taken for a task's own of the same name.
+    package = sys.modules["_inside"] = type(sys)("_inside")
+    package.__path__ = [os.path.dirname(__file__)]
+    module = import_module(f"_inside.{program}")
     # Task code may print or read as it likes, without disturbing the conversation.
     void = os.open(os.devnull, os.O_RDWR)
     complaints = os.dup(2)

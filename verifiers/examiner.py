@@ -1,0 +1,111 @@
+"""Puts plans to a task's own code, in the way that its type and layout call for."""
+
+from codecs import BOM_UTF8
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import trio
+from msgspec import Raw, Struct
+
+from sandboxes.spec import Jail, Spec
+from verifiers import review
+from verifiers.episodes import Episodes, Turn
+from verifiers.finding import Finding, malformed
+from verifiers.rolling import Commit
+from verifiers.verifier import Verifier
+from verifiers.worker import START_SECONDS, TaskFault, Worker, open_worker
+
+UNREADABLE = (ValueError, RecursionError)
+
+
+class _Delivered(Struct):
+    solver_source: str
+
+
+def source_of(plan: bytes) -> str:
+    """The program in an as-of plan. Raises one of UNREADABLE."""
+    return msgspec.json.decode(plan.removeprefix(BOM_UTF8), type=_Delivered).solver_source
+
+
+class Examiner:
+    def __init__(
+        self, jail: Jail, spec: Spec, seconds: float, verifier: Verifier, reviewer: review.Reviewer | None
+    ) -> None:
+        self._jail, self._spec, self._seconds = jail, spec, seconds
+        self._verifier, self._reviewer = verifier, reviewer
+        self._episodes = Episodes(jail, spec, seconds)
+
+    async def examine(self, plans: Mapping[str, bytes]) -> dict[str, Finding]:
+        if self._verifier.type == "static":
+            return await self._finished(plans)
+        rolling = self._public_rolling if self._verifier.protocol == "public" else self._rolling
+        examine = self._asof if self._verifier.type == "asof" else rolling
+        return {case: await examine(case, plan) for case, plan in plans.items()}
+
+    async def _asof(self, case: str, plan: bytes) -> Finding:
+        try:
+            source = source_of(plan)
+        except UNREADABLE as error:
+            return malformed(f'the plan must be {{"solver_source": TEXT}}: {error}')
+        return (await self._episodes.perform(self._verifier, case, source)).finding
+
+    async def _rolling(self, case: str, plan: bytes) -> Finding:
+        try:
+            decisions = list(map(bytes, msgspec.json.decode(plan.removeprefix(BOM_UTF8), type=list[Raw])))
+        except UNREADABLE as error:
+            return malformed(f"the plan must be a list of decisions: {error}")
+        async with self._episodes.open(self._verifier) as episode:
+            turns = [turn async for turn in episode.replay(case, decisions)]
+        return _unfinished(turns, len(decisions)) or turns[-1]
+
+    async def _public_rolling(self, case: str, plan: bytes) -> Finding:
+        try:
+            commits = msgspec.json.decode(plan, type=list[Commit])
+        except UNREADABLE:  # Not commits, but the finished plan that an expert's command writes.
+            return (await self._finished({case: plan}))[case]
+        async with self._episodes.open(self._verifier) as episode:
+            turns = [turn async for turn in episode.replay(case, [commit.plan for commit in commits])]
+            if failure := _unfinished(turns, len(commits)):
+                return failure
+            if (final := await episode.finalize()).refused:
+                return final
+        wanted = self._verifier.reviewed and self._reviewer
+        evidence = review.evidence(commits, [turn.state for turn in turns[:-1]]) if wanted else None
+        return (await self._finished({case: final.state.encode()}, evidence))[case]
+
+    async def _finished(self, plans: Mapping[str, bytes], evidence: Any = None) -> dict[str, Finding]:
+        if not plans:
+            return {}
+        async with open_worker(self._jail, self._spec, "judging", self._verifier.files) as worker:
+            return {case: await self._judge(worker, case, plan, evidence) for case, plan in plans.items()}
+
+    async def _judge(self, worker: Worker, case: str, plan: bytes, evidence: Any) -> Finding:
+        verifier = self._verifier
+        how = {"protocol": verifier.protocol, "entry": verifier.entry, "terms": verifier.terms}
+        what = {"case": case, "path": verifier.cases[case], "plan": plan, "evidence": evidence}
+        finding = await self._call(worker, "judge", **how, **what, seconds=self._seconds)
+        for _ in range(review.MAX_REQUESTS):
+            if not (finding.question and self._reviewer):
+                return finding
+            finding = await self._call(worker, "answer", reply=await self._reviewer(*finding.question))
+        raise TaskFault(f"the source review made more than {review.MAX_REQUESTS} requests")
+
+    async def _call(self, worker: Worker, operation: str, **arguments: object) -> Finding:
+        with trio.move_on_after(START_SECONDS + self._seconds):
+            finding = await worker.call(operation, Finding, **arguments)
+            if finding.fault:
+                raise TaskFault(finding.fault)
+            return finding
+        raise TaskFault("the judge stopped answering")
+
+
+def _unfinished(turns: list[Turn], decisions: int) -> Finding | None:
+    """What is wrong, unless the decisions took the episode exactly to its end."""
+    if turns[-1].refused:
+        return turns[-1]
+    if not turns[-1].over:
+        return malformed(f"nothing was committed for round {decisions + 1}")
+    return (
+        malformed(f"there are {decisions} decisions for {len(turns) - 1} rounds") if decisions >= len(turns) else None
+    )

@@ -1,0 +1,71 @@
+"""What the jailed programs say of a plan, and who is to blame when task code raises."""
+
+import json
+import math
+
+TYPE_CHECKING = False  # Importing `typing` would double a judging's start-up time.
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    Finding = dict[str, Any]
+
+MAX_PER_RULE = 20
+
+
+class BrokenContract(Exception):
+    pass
+
+
+class Violations:
+    def __init__(self, rules: "Mapping[str, str | None]") -> None:
+        self._rules = {"format": "IMP", **rules}
+        self._messages: dict[str, list[str]] = {}
+
+    def add(self, rule: str, message: object) -> None:
+        if rule not in self._rules:
+            raise BrokenContract(f"rule {rule!r} is not in RULES")
+        if len(messages := self._messages.setdefault(rule, [])) < MAX_PER_RULE:
+            messages.append(text(message))
+
+    def listed(self) -> "list[dict[str, str | None]]":
+        pairs = ((rule, message) for rule, messages in self._messages.items() for message in messages)
+        return [{"rule": rule, "message": message, "category": self._rules[rule]} for rule, message in pairs]
+
+
+def blame(error: BaseException) -> "Finding":
+    """What it means that task code raised on a plan. No plan can be the cause of a missing module or name."""
+    if isinstance(error, ImportError | NameError | BrokenContract):
+        return {"fault": f"the verifier is broken: {describe(error)}"}
+    if any(kind.__name__ == "ModelReviewUnavailable" for kind in type(error).__mro__):
+        return {"fault": f"the source review did not take place: {describe(error)}"}
+    return malformed(f"the plan made the verifier raise {describe(error)}")
+
+
+def parse(plan: bytes) -> "Any":
+    return json.loads(plan, parse_float=finite, parse_constant=finite)
+
+
+def finite(value: "Any") -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(f"{value} is not a finite number")
+    return number
+
+
+def plain(value: "Any") -> "Any":
+    """For `json.dumps`, which does not know NumPy's numbers and arrays."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+    return value.tolist()
+
+
+def malformed(message: str) -> "Finding":
+    return {"violations": [{"rule": "format", "message": message, "category": "IMP"}]}
+
+
+def describe(error: BaseException) -> str:
+    return text(f"{type(error).__name__}: {error}")
+
+
+def text(value: object, most: int = 1000) -> str:
+    return str(value)[:most].encode(errors="replace").decode()
