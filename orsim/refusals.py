@@ -16,7 +16,13 @@ LINES = {
 def refusals(ledger: Ledger, decision: Decision) -> list[str]:
     """One line for each reason that a fact was held back, or a line to say that nothing matched."""
     reasons = [held.reason for held in decision.withheld if held.reason != "unknown_fact"]
-    lines = LINES | ledger.refusals
+    lines = LINES | {reason: line for reason, line in ledger.refusals.items() if line.strip()}
     if not reasons and not decision.disclosed:
         return [lines["unknown"]]
     return list(dict.fromkeys(lines[reason] for reason in reasons))
+
+
+def without_refusals(reply: str, ledger: Ledger, decision: Decision) -> str:
+    """The part of a reply that words the disclosed facts."""
+    lines = "\n".join(refusals(ledger, decision))
+    return "" if reply == lines else reply.removesuffix(f"\n{lines}") if lines else reply

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 import msgspec
 
@@ -14,6 +13,7 @@ from orsim.model import RECALLED, TRIES, ClientFault, Complete, as_data, without
 from orsim.words import content_words
 
 KEYWORDS = 16
+_LIST = re.compile(r'\[(?:\s*+"(?:[^"\\]|\\.)*+"\s*+,?)*+\s*+\]')
 
 PROMPT = """\
 You route a consultant's question to entries in a client's catalogue of facts. You do not answer it.
@@ -58,8 +58,9 @@ def _entry(fact: Fact, policy: Policy) -> dict[str, str]:
 
 
 def _parse(reply: str) -> tuple[str, ...] | None:
-    """The last list of ids in a reply, since models wrap their JSON in fences and remarks."""
-    for candidate in reversed(re.findall(r'\[\s*(?:"(?:[^"\\]|\\.)*"\s*+,?\s*+)*+\]', without_thoughts(reply))):
-        with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(candidate, type=tuple[str, ...])
-    return None
+    """The list of ids in a reply, whatever fences, remarks or other keys a model has put round it."""
+    found = _LIST.search(without_thoughts(reply).split('"fact_ids"')[-1])
+    try:
+        return msgspec.json.decode(found[0], type=tuple[str, ...]) if found else None
+    except msgspec.DecodeError:
+        return None

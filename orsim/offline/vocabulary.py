@@ -127,8 +127,8 @@ OTHER_RULES = _any_of(
     r"|(?:anything|what) else(?:\W*$|.*\b(?:know|aware|consider|plan|matter|mind|account))"
 )
 PLANNING = _any_of(
-    rf"{_RULE}|allowed|permitted|possible|acceptable|maximum|minimum|penalt|costs?\b|capacit|required|must|ha(?:ve|s) to"
-    r"|need|matter|objective|(?:is|are)(?: there)? (?:any|some|all|every)"
+    rf"{_RULE}|allowed|permitted|possible|acceptable|maximum|minimum|penalt|costs?\b|capacit|required|must"
+    r"|ha(?:ve|s) to|need|matter|objective|(?:is|are)(?: there)? (?:any|some|all|every)"
 )
 FOLLOW_UP = _any_of(
     r"go on\W*$|continue|(?:say|tell me) more|elaborate|repeat|say that again|why(?: is that)?\W*$"

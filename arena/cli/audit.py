@@ -1,0 +1,45 @@
+import sys
+from pathlib import Path
+
+import click
+
+from arena.cli._shared import json_option, log_argument, print_json
+
+
+@click.command(short_help="Check a log, and list who was told what.")
+@log_argument
+@click.option("--expect", metavar="DIGEST", help="Fail unless the log's head is this, as `run` or `score` printed it.")
+@click.option("--session", metavar="ID", help="List this session only.")
+@click.option("--task", metavar="NAME", help="List this task only.")
+@click.option("--fact", metavar="ID", help="List only the questions that drew this fact.")
+@click.option("--summary", is_flag=True, help="Leave the questions out of the text.")
+@json_option
+def audit(log: Path, expect: str | None, summary: bool, as_json: bool, **only: str | None) -> None:
+    """Check LOG's chain, run the client's controller again over every question, and check every reply.
+
+    It exits with 1 if anything is amiss. Filters narrow the listing, never the checks.
+
+    \b
+    Example:
+      arena audit runs/first.db --session 3
+    """
+    from arena.errors import UsageError
+    from replays import audit as auditing
+    from replays.log import open_log
+
+    with open_log(log) as opened:
+        try:
+            result = auditing.audit(opened, expect, auditing.Filter(**only))
+        except auditing.NoMatch as error:
+            raise UsageError(f"{log}: {error}") from None
+    if as_json:
+        print_json(result)
+    else:
+        from replays.audit_view import conclusion, coverage, transcript
+        from replays.terminal import console
+
+        if not summary:
+            sys.stdout.writelines(f"{line}\n" for line in transcript(result))
+        console().print(coverage(result))
+        print("", *conclusion(result), sep="\n")
+    sys.exit(0 if result.ok else 1)
