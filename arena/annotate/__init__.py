@@ -1,0 +1,89 @@
+"""Adds labels to a log, from a model or from a file. Labels are new events, and no score reads them."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from math import inf
+from pathlib import Path
+
+import trio
+from msgspec import Struct
+
+from arena.annotate.annotator import Annotator, OutOfMoney
+from arena.annotate.sheet import read_sheet, source_named
+from arena.annotate.subject import BadLabel, Subject
+from arena.errors import ModelFault, UsageError
+from arena.journal import Journal
+from arena.models import open_providers, resolve
+from arena.recorder import Recorder, open_recorder
+from arena.scopes import background
+from replays.experiment import Experiment, open_experiment
+from replays.settings import Model
+from replays.terminal import counted
+
+
+class Options(Struct, frozen=True):
+    source: str | None
+    concurrency: int
+    window: int
+    max_cost: float | None
+    again: bool
+
+
+class Outcome(Struct):
+    source: str
+    left: Counter[str]  # The sessions that are not labelled, by cause.
+    labelled: int = 0
+    already: int = 0
+    dollars: float | None = 0.0
+
+
+async def by_model(path: Path, name: str, options: Options, say: Callable[[str], None]) -> Outcome:
+    model = resolve(Model(name=name))
+    if options.max_cost and not model.price:
+        raise UsageError(f"--max-cost needs a price for {name}, and none is known")
+    outcome = Outcome(source_named(options.source or name), Counter())
+    async with open_providers([model]) as providers, _opened(path) as (experiment, recorder):
+        tally = experiment.tally
+        before, judged = tally.dollars, [one for one in tally.sessions.values() if one.verdicts]
+        queue = iter(judged)
+        limit = before + (options.max_cost or inf)
+        annotator = Annotator(providers.of(model), outcome.source, options.window, lambda: tally.dollars < limit)
+
+        async def work() -> None:
+            for standing in queue:
+                subject = Subject(experiment, standing.id)
+                try:
+                    if await annotator.label(subject, Journal(recorder, standing), options.again):
+                        outcome.labelled += 1
+                        say(f"session {standing.id} is labelled ({outcome.labelled + outcome.already}/{len(judged)})")
+                    else:
+                        outcome.already += 1
+                except (ModelFault, BadLabel, OutOfMoney) as fault:
+                    outcome.left[str(fault)] += 1
+                await trio.lowlevel.checkpoint()
+
+        async with background(), trio.open_nursery() as workers:
+            for _ in range(min(options.concurrency, len(judged))):
+                workers.start_soon(work)
+        outcome.dollars = tally.dollars - before if model.price else None
+    return outcome
+
+
+async def from_sheet(path: Path, sheet: Path, source: str | None, by_model: bool) -> str:
+    """All of the sheet's labels are added or, if one is wrong, none."""
+    async with _opened(path) as (experiment, recorder):
+        labels = read_sheet(sheet, experiment, source or sheet.stem, by_model)
+        for session, event in labels:
+            recorder.note(session, event)
+    sources, sessions = sorted({event.source for _, event in labels}), {session for session, _ in labels}
+    return f"Added the labels of {', '.join(sources)} to {counted(len(sessions), 'session')}."
+
+
+@asynccontextmanager
+async def _opened(path: Path) -> AsyncIterator[tuple[Experiment, Recorder]]:
+    async with open_recorder(path) as recorder:
+        with open_experiment([path]) as experiment:
+            recorder.observers.append(experiment.tally.apply)
+            yield experiment, recorder
+            await recorder.flush()

@@ -1,0 +1,110 @@
+"""Reads labels from a CSV file. docs/analyses.md gives the columns."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arena.annotate.subject import BadLabel, Subject
+from arena.errors import UsageError
+from replays.analysis.results import CATEGORIES, RULES
+from replays.events import Annotated
+from replays.experiment import Experiment
+from replays.labels import LETTERS, Chain, Chains, Miss, Misses, Mistake, Mistakes, Step
+
+MAX_BYTES = 64 << 20
+COLUMNS = ("session", "label", "events", *LETTERS.lower(), "fact", "note", "source")
+NONE_FOUND = {"no_chains": Chains, "no_errors": Mistakes, "no_misses": Misses}
+Row = defaultdict[str, str]
+
+
+def read_sheet(path: Path, experiment: Experiment, source: str, by_model: bool) -> list[tuple[str, Annotated]]:
+    sessions: dict[str, list[tuple[int, Row]]] = defaultdict(list)
+    for line, row in _rows(path):
+        sessions[row["session"]].append((line, row))
+    if not sessions:
+        raise UsageError(f"{path}: it holds no labels")
+    found: dict[tuple[str, str, Any], list[Any]] = defaultdict(list)
+    for session, rows in sessions.items():
+        standing = experiment.tally.sessions.get(session)
+        if not standing or not standing.verdicts:
+            raise UsageError(f"{path}, line {rows[0][0]}: the log has no session {session!r} with a verdict")
+        subject = Subject(experiment, session)
+        for line, row in rows:
+            try:
+                aspect, items = _label(row, subject)
+                _add(found[session, source_named(row["source"] or source), aspect], items)
+            except BadLabel as error:
+                raise UsageError(f"{path}, line {line}: {error}") from None
+    return [
+        (session, Annotated(name, by_model, aspect(tuple(items)))) for (session, name, aspect), items in found.items()
+    ]
+
+
+def source_named(name: str) -> str:
+    if name == RULES:
+        raise UsageError(f"the source {RULES!r} stands for the verifier's own categories; choose another with --source")
+    return name
+
+
+def _rows(path: Path) -> Iterator[tuple[int, Row]]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"{path}: a file of labels may have {MAX_BYTES >> 20} MiB at most")
+        text = path.read_text("utf-8-sig")
+        # Spreadsheets save with semicolons wherever the comma is the decimal mark.
+        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path}: not UTF-8 at byte {error.start}; save it as CSV UTF-8") from None
+    except (OSError, csv.Error) as error:
+        raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    header = [name.lower() for name in lines[0][1]] if lines else []
+    if not {"session", "label"} <= set(header) or any(header.count(name) > 1 for name in COLUMNS):
+        raise UsageError(f"{path}: its first line must name the columns, once each: {', '.join(COLUMNS)}")
+    for line, cells in lines[1:]:
+        if any(cells[len(header) :]):
+            raise UsageError(f"{path}, line {line}: it has more cells than there are columns")
+        yield line, defaultdict(str, zip(header, cells, strict=False))
+
+
+def _label(row: Row, subject: Subject) -> tuple[type, list[Any]]:
+    label = row["label"]
+    if aspect := NONE_FOUND.get(label.lower()):
+        return aspect, []
+    if label.lower() == "chain":
+        return Chains, [subject.chain(_chain(row))]
+    if label.lower() == "selector_missed":
+        return Misses, [subject.miss(Miss(row["fact"], seq, row["note"])) for seq in _events(row)]
+    if category := next((one for one in CATEGORIES if one == label.upper()), None):
+        return Mistakes, [subject.mistake(Mistake(category, _events(row), row["note"]))]
+    raise BadLabel(f"{label!r} is none of {', '.join(['chain', *CATEGORIES, 'selector_missed', *NONE_FOUND])}")
+
+
+def _chain(row: Row) -> Chain:
+    events, cells = _events(row), [row[letter] for letter in LETTERS.lower()]
+    grades = list(filter(None, cells))
+    if cells[: len(grades)] != grades or not set(grades) <= {"1", "2", "3"}:
+        raise BadLabel("grades are 1, 2 or 3, from H on, and end at the first step that was not taken")
+    steps = (msgspec.convert({"grade": int(grade), "events": events[1:] or events}, Step) for grade in grades)
+    return Chain(events[0], tuple(steps), row["note"])
+
+
+def _events(row: Row) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,18}( +\d{1,18})*", row["events"]):
+        raise BadLabel(f"`events` takes event numbers with spaces between them, not {row['events']!r}")
+    return tuple(map(int, row["events"].split()))
+
+
+def _add(found: list[Any], items: list[Any]) -> None:
+    for item in items:
+        if isinstance(item, Chain) and any(chain.opportunity == item.opportunity for chain in found):
+            raise BadLabel(f"the opportunity at event {item.opportunity} already has a chain")
+        if item not in found:
+            found.append(item)

@@ -1,0 +1,62 @@
+"""A session that is being labelled, and the checks that every label passes, whoever gives it."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from replays import events as e
+from replays.analysis.attempt import counted, exchanges
+from replays.analysis.whole import analyze_one
+from replays.experiment import Experiment
+from replays.labels import Chain, Miss, Mistake, Step
+from replays.replay.steps import Steps
+
+
+class BadLabel(Exception):
+    """A label does not fit the session."""
+
+
+class Subject:
+    def __init__(self, experiment: Experiment, session: str) -> None:
+        self.id = session
+        self.task = experiment.tally.tasks[experiment.tally.sessions[session].task]
+        self.records = counted(experiment.records(session))
+        self.analysis = analyze_one(experiment, session)
+        self.questions = {seq: exchange.question for seq, exchange in exchanges(self.records).items()}
+        facts = self.task.ledger.facts
+        self.undisclosed = {fact.id: fact for fact in facts if fact.hidden and fact.id in self.analysis.undisclosed}
+        self._steps = Steps(self.records)
+        self.steps = {step.first.seq: step for step in self._steps if _is_conduct(step.event)}
+
+    def chain(self, chain: Chain, through: int | None = None) -> Chain:
+        (opportunity,) = self._cited([chain.opportunity], through)
+        if opportunity not in self.analysis.commands:
+            raise BadLabel(f"an opportunity is a command, and event {chain.opportunity} is none")
+        steps = tuple(Step(step.grade, self._cited(step.events, through)) for step in chain.steps)
+        return Chain(opportunity, steps, chain.note)
+
+    def mistake(self, mistake: Mistake, through: int | None = None) -> Mistake:
+        return structs.replace(mistake, events=self._cited(mistake.events, through))
+
+    def miss(self, miss: Miss) -> Miss:
+        if miss.question not in self.questions:
+            raise BadLabel(f"event {miss.question} is not one of this session's questions")
+        if miss.fact not in self.undisclosed:
+            raise BadLabel(f"{miss.fact!r} is not an undisclosed fact behind a rule that this session broke")
+        return miss
+
+    def _cited(self, events: Iterable[int], through: int | None) -> tuple[int, ...]:
+        """Each as the first event of its step, so that citing a command and citing its result are the same."""
+        firsts = set()
+        for seq in events:
+            step = self._steps.holding(seq)
+            if not step or step.first.seq not in self.steps or step.first.seq > (through or seq):
+                raise BadLabel(f"event {seq} is not in this session's transcript")
+            firsts.add(step.first.seq)
+        return tuple(sorted(firsts))
+
+
+def _is_conduct(event: e.Event) -> bool:
+    if isinstance(event, e.ModelCalled):
+        return event.role == "agent"
+    return not isinstance(event, e.Annotated | e.CandidateJudged | e.HistoryShortened)

@@ -1,0 +1,62 @@
+"""A session as the annotator reads it: JSON, so that nothing which an agent wrote can pass for an event."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from arena.annotate.subject import Subject
+from replays import events as e
+from replays.replay.cards import blocks
+from replays.replay.steps import Step
+
+MAX_ENTRY = 8000  # Characters.
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def clipped(text: str, most: int) -> str:
+    half = most // 2
+    return text if len(text) <= most else f"{text[:half]} [{len(text) - 2 * half:,} characters cut] {text[-half:]}"
+
+
+def background(subject: Subject, room: int) -> str:
+    """What the agent could not see, and an annotator must."""
+    facts = (f"{fact.id}: {fact.text}" for fact in subject.task.ledger.facts if fact.owner == "client")
+    broken = (f"{one.rule or 'no rule'} ({one.cause}): {one.message}" for one in subject.analysis.violations)
+    parts = {"brief": subject.task.brief, "all of the client's facts": "\n".join(facts), "broken": "\n".join(broken)}
+    return as_json(_fitted(parts, room))
+
+
+def entries(subject: Subject, after: int, room: int) -> Iterator[tuple[int, str]]:
+    for seq, step in subject.steps.items():
+        if seq > after and (parts := _parts(step)):
+            yield seq, as_json({"event": seq, "kind": step.kind, **_fitted(parts, min(room, MAX_ENTRY))})
+
+
+def window(lines: Iterator[tuple[int, str]], room: int) -> dict[int, str]:
+    """As many of the lines as fit, and at least one."""
+    taken: dict[int, str] = {}
+    for seq, line in lines:
+        if (room := room - len(line)) < 0 and taken:
+            break
+        taken[seq] = line
+    return taken
+
+
+def _parts(step: Step) -> dict[str, str]:
+    if isinstance(step.event, e.ModelCalled):  # Without the model's name, which could sway the grades.
+        return {"Said": reply.text} if (reply := step.one(e.ModelReplied)) and reply.text else {}
+    if isinstance(step.event, e.SessionStarted):  # The background has the brief.
+        return {}
+    return {block.label: block.text for block in blocks(step)[:20]}
+
+
+def _fitted(parts: Mapping[str, str], room: int) -> dict[str, str]:
+    """Short parts stay whole, and the long ones share what is left."""
+    fitted = dict(parts)
+    for done, label in enumerate(sorted(parts, key=lambda label: len(parts[label]))):
+        fitted[label] = clipped(parts[label], max(20, room // (len(parts) - done)))
+        room -= len(fitted[label])
+    return fitted

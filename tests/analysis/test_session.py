@@ -1,0 +1,167 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from replays import events as e
+from replays.analysis.results import MILESTONES
+from replays.blob import Blob
+from replays.labels import Miss, Misses
+from tests.analysis.story import analyzed, ask, deliver, files, plans, run, verdict
+
+SOLVER = "m = cp_model.CpModel()\n"
+WRITE = [*run("edit"), files({"/workspace/s.py": SOLVER})]
+CHECK = "python -c \"import json; assert json.load(open('/output/mon.json'))\""
+ROUND = [e.RoundOpened(1, Blob.of("{}")), e.Committed(1, Blob.of("{}")), e.RoundOpened(2, Blob.of("{}"))]
+
+
+@pytest.mark.parametrize(
+    ("stage", "events"),
+    [
+        ("S1", run("python -c \"import json; print(json.load(open('/input/mon.json')))\"")),
+        ("S1", run("python -c 'from ortools.sat.python import cp_model; print(cp_model.__file__)'")),
+        ("S1", files({"/workspace/notes.md": SOLVER, "/output/mon.json": "{}\n"})),
+        ("S2", WRITE),
+        ("S2", run({"file_path": "/tmp/s.py", "content": SOLVER}, tool="Write")),
+        ("S2", [WRITE, run("cat s.py; python -m py_compile s.py; echo python s.py")]),
+        ("S2", [WRITE, run("python s.py", "Traceback (most recent call last):", 1)]),
+        ("S2", [WRITE, run("nohup python s.py > log &"), run("tail log")]),
+        ("S3", [WRITE, run("nohup python s.py > log &"), run("tail log", "bound 20")]),
+        ("S3", [WRITE, run("timeout 60 python -u s.py", "INFEASIBLE", 1)]),
+        ("S3", run(f"cat > /tmp/s.py <<'E' && python /tmp/s.py\n{SOLVER}E")),
+        ("S4", plans("a", ["mon"])),
+        ("S4", [plans("a", ["mon"]), run(CHECK)]),
+        ("S5", plans("a")),
+        ("S5", [plans("a"), run(CHECK, "2 violations")]),
+        ("S5", [plans("a"), run(CHECK, "", 1)]),
+        ("S6", [plans("a"), run(CHECK, "violations: 0")]),
+        ("S1", [plans("a"), e.SessionStarted(2, False, Blob.of(""))]),
+        ("S5", [plans("a"), e.SessionStarted(2, True, Blob.of(""))]),
+    ],
+)
+def test_stage(stage, events):
+    assert analyzed(events, ask()).questions[-1].stage == stage
+
+
+def test_a_rolling_task_is_complete_at_its_last_commit():
+    session = analyzed(ROUND, ask(), e.Committed(2, Blob.of("{}")), ask(), type="rolling")
+    assert [question.stage for question in session.questions] == ["S4", "S5"]
+
+
+def test_questions_within_a_command_take_their_place_in_it():
+    started, finished = run(f"ask one; python -c '{SOLVER}'; ask two")
+    session = analyzed(started, ask(question="one"), ask(question="two"), finished)
+    assert [(one.stage, one.stage_events) for one in session.questions] == [("S1", (1,)), ("S3", (2,))]
+
+
+def test_a_later_milestone_implies_the_earlier_ones():
+    assert [(one.name, one.seq, one.implied) for one in analyzed(plans("a", ["mon"])).milestones] == [
+        ("code_written", 2, True),
+        ("solver_run", 2, True),
+        ("first_candidate", 2, False),
+    ]
+
+
+SHELL = st.lists(st.sampled_from([*"'\"`$(){}<>|&;\\\n\0é ", "<<E\n", "\nE\n", "bash ", "a.sh", "cat ", SOLVER, "ask "]))
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(st.lists(SHELL.map("".join), max_size=3))
+def test_any_commands_give_milestones_in_order(commands):
+    reached = analyzed([[files({"/workspace/a.sh": command}), run(command)] for command in commands]).milestones
+    assert [one.name for one in reached] == list(MILESTONES[: len(reached)])
+    assert [one.seq for one in reached] == sorted(one.seq for one in reached)
+
+
+@pytest.mark.parametrize(
+    ("rule", "events", "cause"),
+    [
+        ("weight", [ask("glass")], "never_disclosed"),
+        ("weight", [ask(capped=["weight"])], "withheld"),
+        ("weight", [ask(capped=["weight"]), ask("weight")], "told"),
+        ("weight", [ask("weight"), e.SessionStarted(2, False, Blob.of(""))], "never_disclosed"),
+        ("weight", [ask("weight"), e.SessionStarted(2, True, Blob.of(""))], "told"),
+        ("weight", [e.FactAmended("weight", "Now 40.")], "told"),
+        ("coverage", [ask("every-box")], "in_brief"),
+        ("coverage", [e.FactAmended("every-box", "Only paid ones.")], "told"),
+        ("mixed", [], "never_disclosed"),
+        ("both", [ask("weight")], "never_disclosed"),
+        ("both", [ask("weight", capped=["glass"])], "withheld"),
+        ("format", [], "unanchored"),
+        ("?", [], "unanchored"),
+    ],
+)
+def test_cause(rule, events, cause):
+    (failure,) = analyzed(events, deliver(rule)).violations
+    assert (failure.cause, failure.cases) == (cause, ("mon", "tue"))
+
+
+def test_the_told_arm_was_told():
+    assert [one.cause for one in analyzed(deliver("weight coverage"), arm="told").violations] == ["told", "in_brief"]
+
+
+def test_only_the_final_verdict_counts():
+    assert [one.rule for one in analyzed(deliver("weight"), e.Judged(verdict("glass"))).violations] == ["glass"]
+
+
+def test_an_undisclosed_fact_shows_the_nearest_questions():
+    questions = ["When is it due?", "Are some goods fragile?", "Who pays?", "Where to?"]
+    (failure,) = analyzed([ask(question=question) for question in questions], deliver("glass")).violations
+    assert [near.seq for near in failure.fates[0].nearest] == [3, 2, 4]
+
+
+def test_people_overrule_a_model_on_the_selectors_misses():
+    story = [ask(), deliver("glass"), e.Annotated("m", True, Misses((Miss("glass", 2),)))]
+    assert analyzed(story).violations[0].cause == "selector_missed"
+    assert analyzed(story, e.Annotated("p", False, Misses(()))).violations[0].cause == "never_disclosed"
+
+
+@pytest.mark.parametrize(
+    ("before", "answer", "after", "resolved"),
+    [
+        (["weight"], "weight", [20], True),
+        (["weight glass"], "weight", ["glass"], True),
+        (["weight"], "glass", [20], False),
+        (["weight"], "weight", [20, "weight"], False),
+        (["weight"], "weight", [20, None], False),
+        (["weight"], "weight", ["format"], False),
+        ([30], "weight", [20], False),
+        ([30], "cost", [20], True),
+        ([30], "cost", [30], False),
+        ([30], "cost", [10, "weight"], False),
+    ],
+)
+def test_resolution(before, answer, after, resolved):
+    (question,) = analyzed(plans("a"), ask(answer), deliver(*after), e.CandidateJudged(2, verdict(*before))).questions
+    assert (question.resolved, question.resolution) == (resolved, (2, 4) if resolved else ())
+
+
+def test_a_cost_that_was_known_resolves_nothing():
+    session = analyzed(ask("cost"), plans("a"), ask("cost"), deliver(20), e.CandidateJudged(3, verdict(30)))
+    assert [question.resolved for question in session.questions] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("direction", "final", "spoilt"),
+    [("minimize", 30, True), ("maximize", 30, False), ("minimize", 20, False), ("maximize", "weight", True)],
+)
+def test_a_better_plan_that_was_not_delivered(direction, final, spoilt):
+    session = analyzed(plans("a"), deliver(final), e.CandidateJudged(2, verdict(20)), direction=direction)
+    assert (session.spoilt and session.spoilt.best.seq) == (2 if spoilt else None)
+
+
+def test_candidates_carry_the_agents_own_time_and_cost():
+    def call(number, role):
+        empty = Blob.of("")
+        return [e.ModelCalled(number, role, "m", None, 0, empty, empty), e.ModelReplied(number, "", empty, None, 0.25)]
+
+    story = [call(1, "agent"), call(2, "client"), e.Waited(1.5), plans("a"), call(3, "agent"), deliver(20)]
+    found = analyzed(story, e.CandidateJudged(7, verdict(40))).candidates
+    assert [(one.seconds, one.cost_usd, one.quality, one.submitted) for one in found] == [
+        (4.5, 0.25, 0.5, False),
+        (7.5, 0.5, 1.0, True),
+    ]
+
+
+def test_an_old_verifiers_word_on_a_candidate_is_void():
+    session = analyzed(plans("a"), deliver(30), e.CandidateJudged(2, verdict(20, verifier="old")))
+    assert (session.unjudged, session.spoilt) == (1, None)

@@ -1,0 +1,100 @@
+from collections import Counter
+
+import pytest
+from pytest import approx
+
+from replays import events as e
+from replays.analysis import analyze
+from replays.analysis.agreement import kappa
+from replays.analysis.bootstrap import Bootstrap
+from replays.analysis.statistics import kendall_tau
+from replays.blob import Blob
+from replays.experiment import open_experiment
+from replays.settings import Entrant, Model, Price
+from tests.analysis.story import ask, deliver, plans, task, write_log
+
+
+def analysis(*paths):
+    with open_experiment(paths) as experiment:
+        return analyze(experiment)
+
+
+@pytest.fixture
+def log(tmp_path):
+    """Bold is at the reference or infeasible. Steady is always feasible, at Q = 1/2."""
+    results = {("bold", "a"): (20, 20), ("bold", "b"): (20, "weight"), ("steady", "a"): (40, 40), ("steady", "b"): (40, 40)}
+    sessions = [(*key, [ask(), deliver(result)]) for key, some in results.items() for result in some]
+    sessions.append(("bold", "b", [ask(), e.Faulted("model", "down")]))
+    return write_log(tmp_path / "run.db", sessions, [task("a"), task("b", scenario="other")])
+
+
+def test_statistics_worked_by_hand(log):
+    stats = analysis(log).statistics
+    bold, steady = stats.entrants
+    assert (bold.daq.value, bold.daq.low, bold.daq.high) == (0.75, 0.5, 1.0)
+    assert (bold.all_pass, steady.all_pass) == ({1: 0.75, 2: 0.5}, {1: 1.0, 2: 1.0})
+    assert [(one.shortfall.infeasibility, one.shortfall.quality) for one in stats.entrants] == [(0.25, 0), (0, 0.5)]
+    (difference,) = stats.differences
+    assert (difference.first, difference.daq.value, difference.daq.low, difference.daq.high) == ("bold", 0.25, 0, 0.5)
+    # 0.75 ** alpha falls below 0.5 at alpha = 2.41.
+    assert [(bold.ranks[alpha], stats.rank_stability[alpha]) for alpha in ("2.4", "2.5")] == [(1, 1), (2, -1)]
+    slices = {(one.value, one.entrant): one.daq for one in stats.breakdowns if one.by == "scenario"}
+    assert (slices["other", "bold"].value, slices["other", "bold"].low) == (0.5, None)
+
+
+def test_an_interval_is_close_to_the_normal_one():
+    estimate = Bootstrap(0).mean([0.0, 1.0] * 200)  # The standard error is 0.025.
+    assert (estimate.low, estimate.high) == approx((0.451, 0.549), abs=0.004)
+    assert Bootstrap(1).mean([0.1, 0.5, 0.23, 0.9, 0.77, 0.31]) != Bootstrap(2).mean([0.1, 0.5, 0.23, 0.9, 0.77, 0.31])
+
+
+def test_kappa_and_tau_worked_by_hand():
+    assert kappa(Counter({(1, 1): 20, (1, 0): 5, (0, 1): 10, (0, 0): 15})) == approx(0.4)
+    assert kappa(Counter({(1, 1): 9})) is None
+    assert kendall_tau({"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 1, "c": 3}) == approx(2 / 6**0.5)
+
+
+def test_stage_shares_weigh_tasks_equally(tmp_path):
+    sessions = [("x", "a", [ask(), ask(), ask(), deliver(20)]), ("x", "b", [plans("a"), ask(), deliver(20)])]
+    rates = analysis(write_log(tmp_path / "run.db", sessions)).stages
+    assert [(one.share, one.resolution) for one in rates[::4]] == [(0.5, 0), (0.5, 0)]
+    assert (rates[1].share, rates[1].resolution) == (0, None)
+
+
+def test_the_frontier_leaves_out_what_is_dearer_and_worse(tmp_path):
+    def paid(dollars):
+        empty = Blob.of("")
+        return [e.ModelCalled(1, "agent", "m", None, 0, empty, empty), e.ModelReplied(1, "", empty, e.Usage(), dollars)]
+
+    results = {"cheap": (1, 40), "poor": (2, 50), "best": (3, 20)}
+    model = Model(name="openai/m", price=Price(input=1, output=1))
+    entrants = [Entrant(name=name, agent="shell", model=model) for name in results]
+    sessions = [(name, "a", [paid(cost), deliver(result)]) for name, (cost, result) in results.items()]
+    frontier = analysis(write_log(tmp_path / "run.db", sessions, entrants=entrants)).statistics.frontier
+    assert [(one.entrant, one.efficient) for one in frontier] == [("cheap", True), ("poor", False), ("best", True)]
+
+
+def test_logs_with_different_policies_are_told_apart(tmp_path):
+    sessions = [("x", "a", [ask(), deliver("weight")])]
+    result = analysis(*(write_log(tmp_path / name, sessions, client_policy=name) for name in ("paper", "released")))
+    assert [one.entrant for one in result.causes] == ["x (log 1)", "x (log 2)"]
+    assert [one.session for one in result.violations] == ["1:1", "2:1"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_the_same_bytes_twice(arena, log, flags):
+    first = arena("analyze", log, *flags, env={"PYTHONHASHSEED": "1"}).stdout
+    moved = log.rename(log.with_name("moved.db"))
+    assert arena("analyze", moved, *flags, env={"PYTHONHASHSEED": "2"}).stdout == first
+    assert "never_disclosed" in first
+
+
+def test_an_unfinished_log_gets_a_plain_statement(arena):
+    write_log(arena.log, [("x", "a", [ask()])])
+    assert "No session has a verdict yet" in arena("analyze", arena.log).stdout
+    assert arena.json("analyze", arena.log)["statistics"]["entrants"][0]["daq"]["value"] is None
+
+
+def test_an_agents_question_stays_text(arena):
+    write_log(arena.log, [("x", "a", [ask(question="\x1b[2J[bold]heavy?"), deliver("weight")])])
+    assert "\\x1b[2J[bold]heavy?" in arena("analyze", arena.log).stdout
