@@ -7,6 +7,7 @@ Purpose = Literal["solver", "check"]
 
 MAX_READ = 256 << 10
 SOURCE = re.compile(r"\.(py|sh|bash|c|cc|cpp|rs|go|jl|js|java|r|mzn|mod|lp|mps)\Z", re.IGNORECASE)
+ROUND_PLAN = re.compile(r"(^/output/|plan|decision|solution)[^/]{0,30}\.json\Z")
 
 _COMMENT = re.compile(r"(?m)^[ \t]*(#|//).*$")
 _MODEL = re.compile(

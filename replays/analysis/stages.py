@@ -89,6 +89,8 @@ class _Tracker:
         for file in event.changed:
             if file.path in self._paths and not self._rolling:
                 (self._plans.add if file.size > PLACEHOLDER else self._plans.discard)(file.path)
+            elif self._rolling and file.size > PLACEHOLDER and signs.ROUND_PLAN.search(file.path):
+                self._reach("first_candidate", seq)
             code = file.content if signs.SOURCE.search(file.path) else None
             if code and self._code.learn(file.path, code.text()) == "solver":
                 self._reach("code_written", seq)

@@ -20,7 +20,11 @@ def test_candidates_are_judged_unseen_and_confirm_a_question(arena, task):
     with ModelServer(script) as server:
         scores = arena.run(task, "--model", "openai/mock", env=server.env)
     found = arena.json("analyze", arena.log)
-    assert [(one["objective"], one["broken"]) for one in found["candidates"]] == [(None, ["weight"]), (20, []), (30, [])]
+    assert [(one["objective"], one["broken"]) for one in found["candidates"]] == [
+        (None, ["weight"]),
+        (20, []),
+        (30, []),
+    ]
     assert [(one["stage"], one["resolved"]) for one in found["questions"]] == [("S5", True)]
     assert (found["spoilt"][0]["best"]["objective"], scores["sessions"][0]["objective"]) == (20, 30)
 
@@ -43,7 +47,9 @@ async def judged(path, fault=None):
         with open_experiment([path]) as experiment:
             tasks = {"a": SimpleNamespace(verifier=SimpleNamespace(digest="v", cases=("mon", "tue")))}
             parts = {"tally": experiment.tally, "earlier": experiment.logs[0], "judge": SimpleNamespace(judge=judge)}
-            await judge_candidates(SimpleNamespace(tasks=tasks, **parts), Journal(recorder, experiment.tally.sessions["1"]))
+            await judge_candidates(
+                SimpleNamespace(tasks=tasks, **parts), Journal(recorder, experiment.tally.sessions["1"])
+            )
     return seen
 
 

@@ -61,7 +61,9 @@ def test_a_later_milestone_implies_the_earlier_ones():
     ]
 
 
-SHELL = st.lists(st.sampled_from([*"'\"`$(){}<>|&;\\\n\0é ", "<<E\n", "\nE\n", "bash ", "a.sh", "cat ", SOLVER, "ask "]))
+SHELL = st.lists(
+    st.sampled_from([*"'\"`$(){}<>|&;\\\n\0é ", "<<E\n", "\nE\n", "bash ", "a.sh", "cat ", SOLVER, "ask "])
+)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)

@@ -22,7 +22,12 @@ def analysis(*paths):
 @pytest.fixture
 def log(tmp_path):
     """Bold is at the reference or infeasible. Steady is always feasible, at Q = 1/2."""
-    results = {("bold", "a"): (20, 20), ("bold", "b"): (20, "weight"), ("steady", "a"): (40, 40), ("steady", "b"): (40, 40)}
+    results = {
+        ("bold", "a"): (20, 20),
+        ("bold", "b"): (20, "weight"),
+        ("steady", "a"): (40, 40),
+        ("steady", "b"): (40, 40),
+    }
     sessions = [(*key, [ask(), deliver(result)]) for key, some in results.items() for result in some]
     sessions.append(("bold", "b", [ask(), e.Faulted("model", "down")]))
     return write_log(tmp_path / "run.db", sessions, [task("a"), task("b", scenario="other")])
@@ -45,7 +50,8 @@ def test_statistics_worked_by_hand(log):
 def test_an_interval_is_close_to_the_normal_one():
     estimate = Bootstrap(0).mean([0.0, 1.0] * 200)  # The standard error is 0.025.
     assert (estimate.low, estimate.high) == approx((0.451, 0.549), abs=0.004)
-    assert Bootstrap(1).mean([0.1, 0.5, 0.23, 0.9, 0.77, 0.31]) != Bootstrap(2).mean([0.1, 0.5, 0.23, 0.9, 0.77, 0.31])
+    roots = [number**0.5 for number in range(20)]
+    assert Bootstrap(1).mean(roots) == Bootstrap(1).mean(roots) != Bootstrap(2).mean(roots)
 
 
 def test_kappa_and_tau_worked_by_hand():
