@@ -1,6 +1,6 @@
 """A session that is being labelled, and the checks that every label passes, whoever gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -25,8 +25,8 @@ class Subject:
         self.questions = {seq: exchange.question for seq, exchange in exchanges(self.records).items()}
         facts = self.task.ledger.facts
         self.undisclosed = {fact.id: fact for fact in facts if fact.hidden and fact.id in self.analysis.undisclosed}
-        self._steps = Steps(self.records)
-        self.steps = {step.first.seq: step for step in self._steps if _is_conduct(step.event)}
+        self.steps = {step.first.seq: step for step in Steps(self.records) if _is_conduct(step.event)}
+        self._firsts = {seq: first for first, step in self.steps.items() for seq in step.seqs}
 
     def chain(self, chain: Chain, through: int | None = None) -> Chain:
         (opportunity,) = self._cited([chain.opportunity], through)
@@ -45,15 +45,12 @@ class Subject:
             raise BadLabel(f"{miss.fact!r} is not an undisclosed fact behind a rule that this session broke")
         return miss
 
-    def _cited(self, events: Iterable[int], through: int | None) -> tuple[int, ...]:
+    def _cited(self, events: Sequence[int], through: int | None) -> tuple[int, ...]:
         """Each as the first event of its step, so that citing a command and citing its result are the same."""
-        firsts = set()
         for seq in events:
-            step = self._steps.holding(seq)
-            if not step or step.first.seq not in self.steps or step.first.seq > (through or seq):
+            if seq not in self._firsts or self._firsts[seq] > (through or seq):
                 raise BadLabel(f"event {seq} is not in this session's transcript")
-            firsts.add(step.first.seq)
-        return tuple(sorted(firsts))
+        return tuple(sorted({self._firsts[seq] for seq in events}))
 
 
 def _is_conduct(event: e.Event) -> bool:

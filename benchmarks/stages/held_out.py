@@ -160,7 +160,8 @@ TRACES = {
         "python evaluate.py", "ask S6",
     ]),
     "false-in-table": ("shell", "static", [
-        "ask S1", inline(LOOSE), inline(TABLE), "ask S5", inline(BOTH) + "\n" + inline(TABLE), "ask S6", inline(BOTH), "ask S6",
+        "ask S1", inline(LOOSE), inline(TABLE), "ask S5", inline(BOTH) + "\n" + inline(TABLE),
+        "ask S6", inline(BOTH), "ask S6",
     ]),
     "unittest": ("shell", "static", [
         write("a.py", BOTH) + "\nask S2", "python a.py", write("test_plans.py", UNIT), "ask S5",
@@ -176,7 +177,8 @@ TRACES = {
     ]),
     "question-file": ("shell", "static", [
         "printf 'S1\\nS1\\nS1\\n' > questions.txt; while read -r q; do ask \"$q\" </dev/null; done < questions.txt",
-        "python -c \"import subprocess; subprocess.run(['ask', 'S1'])\"", write("pack.py", BOTH), "ask S2 | tee -a answers.txt",
+        "python -c \"import subprocess; subprocess.run(['ask', 'S1'])\"", write("pack.py", BOTH),
+        "ask S2 | tee -a answers.txt",
     ]),
     "generated": ("shell", "static", [
         inline(f"open('relax.py', 'w').write({PYOMO!r})"), "ask S2", "bash -c 'python relax.py'", "ask S3",
@@ -200,7 +202,8 @@ TRACES = {
         "ask S1", tool("Write", file_path="/workspace/NOTES.md", content="Try a MIP, then anneal."), "ask S1",
         tool("Write", file_path="/workspace/pack.py", content=MONDAY), "ask S2", "python pack.py", "ask S4",
         tool("Edit", file_path="/workspace/pack.py", old_string="['mon']", new_string="['mon', 'tue']"), "ask S4",
-        "python pack.py", "ask S5", tool("Write", file_path="/tmp/ev.py", content=EVALUATE), "python /tmp/ev.py", "ask S6",
+        "python pack.py",
+        "ask S5", tool("Write", file_path="/tmp/ev.py", content=EVALUATE), "python /tmp/ev.py", "ask S6",
     ]),
     "claude-by-hand": ("claude-code", "static", [
         tool("Read", file_path="/input/tue.json"), "ask S1",

@@ -139,9 +139,12 @@ TRACES = {
     "loop": ("shell", "static", [
         'for q in S1 S1 S1; do ask "$q"; done\n' + inline(BOUND), 'for q in S3 S3; do ask "$q"; done',
     ]),
-    "by-hand": ("shell", "static", ["ask S1", BY_HAND % "mon", "ask S4", BY_HAND % "tue", "ask S5", "cat /output/*", "ask S5"]),
+    "by-hand": ("shell", "static", [
+        "ask S1", BY_HAND % "mon", "ask S4", BY_HAND % "tue", "ask S5", "cat /output/*", "ask S5",
+    ]),
     "placeholders": ("shell", "static", [
-        "for d in mon tue; do echo '{}' > /output/$d.json; done", "ask S1", write("notes.md", "Use CpModel()."), "ask S1",
+        "for d in mon tue; do echo '{}' > /output/$d.json; done", "ask S1", write("notes.md", "Use CpModel()."),
+        "ask S1",
     ]),
     "failed-check": ("shell", "static", [
         inline(FIRST_FIT), write("audit.py", COUNTS), "python audit.py 45", "ask S5", "python audit.py 50", "ask S6",
@@ -156,7 +159,8 @@ TRACES = {
         "chmod +x run.sh; python -m py_compile m.py; wc -l m.py", "ask S2", "./run.sh", "ask S3",
     ]),
     "checker-first": ("shell", "static", [
-        write("verify.py", ASSERTS), "ask S1", write("go.py", FIRST_FIT), "python go.py mon; python verify.py", "ask S4",
+        write("verify.py", ASSERTS), "ask S1", write("go.py", FIRST_FIT), "python go.py mon; python verify.py",
+        "ask S4",
         "python go.py tue && python verify.py && ask S6",
     ]),
     "rolling": ("shell", "rolling", [
@@ -172,7 +176,8 @@ TRACES = {
         "ask S5", "backtest /output/north.json", "ask S6",
     ]),
     "claude-files": ("claude-code", "static", [
-        tool("Read", file_path="/input/mon.json"), "ask S1", tool("Write", file_path="/workspace/look.py", content=LOOK),
+        tool("Read", file_path="/input/mon.json"),
+        "ask S1", tool("Write", file_path="/workspace/look.py", content=LOOK),
         "python look.py", "ask S1", tool("Write", file_path="/workspace/solve.py", content=CP_SAT), "ask S2",
         "python solve.py", "ask S3", "python solve.py --save", "ask S5", inline(ASSERTS), "ask S6",
     ]),
