@@ -7,6 +7,7 @@ from msgspec import structs
 
 from arena import instructions
 from arena.agents import Agent
+from arena.candidates import judge_candidates
 from arena.engagements import Engagement, engagement
 from arena.errors import ModelFault, RunBudgetSpent
 from arena.journal import Journal
@@ -37,6 +38,7 @@ async def play(run: Run, agent: Agent, standing: Standing) -> None:
         if standing.submitted is None:
             await _attempt(run, agent, journal)
         await judge_submission(run, journal)
+        await judge_candidates(run, journal)
     except RunBudgetSpent:
         return
     except Exception as error:  # Even a bug in the arena ends this session alone.

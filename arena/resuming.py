@@ -7,6 +7,7 @@ from typing import Any
 import trio
 from msgspec import structs
 
+from arena.candidates import judge_candidates
 from arena.display import Display
 from arena.errors import UsageError
 from arena.journal import Journal
@@ -59,7 +60,8 @@ async def rejudge(path: Path, names: Sequence[str], references: str | None, disp
     async def judge_again(standing: Standing) -> None:
         async with slots:
             try:
-                await judge_submission(run, Journal(run.recorder, standing))
+                await judge_submission(run, journal := Journal(run.recorder, standing))
+                await judge_candidates(run, journal)
             except (TaskFault, SandboxLost) as fault:
                 faults.append(standing.task)
                 display.say(f"session {standing.id} keeps its verdict: {fault}")

@@ -42,7 +42,7 @@ async def start(path: Path, settings: Settings, found: Sequence[Task | Skipped],
         raise UsageError(f"a run has at most {MAX_SESSIONS:,} sessions")
     async with open_providers(models_of(settings)) as providers:
         setup = await set_up(settings, tasks, path, display.say)
-        create_log(path, _opening(settings, setup, skipped))
+        create_log(path, opening(settings, setup, skipped))
         async with open_run(path, setup, providers) as run:
             return await conduct(run, setup.agents, display)
 
@@ -82,7 +82,7 @@ async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Re
     return Result(ended, score(run.tally, run.recorder.head), capped)
 
 
-def _opening(settings: Settings, setup: Setup, skipped: Sequence[Skipped]) -> Iterator[tuple[str | None, e.Event]]:
+def opening(settings: Settings, setup: Setup, skipped: Sequence[Skipped]) -> Iterator[tuple[str | None, e.Event]]:
     yield None, e.RunStarted(settings, setup.versions, setup.enforcement)
     yield from ((None, describe(task)) for task in setup.tasks.values())
     yield from ((None, e.TaskSkipped(task.name, task.cause)) for task in skipped)

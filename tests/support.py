@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from replays.log import open_log
+from replays.log import LogError, open_log
 from sandboxes.cache import cache_folder
 
 ROOT = Path(__file__).parent.parent
@@ -131,3 +133,33 @@ class Arena:
     def run(self, *args, **options):
         """`arena run` into `self.log`. Gives the scores."""
         return self.json("run", *args, "--log", self.log, **options)
+
+
+def wait_for(log, kind, count=1):
+    """Read a live log until it has `count` events of this kind."""
+    deadline = time.monotonic() + 600
+    while time.monotonic() < deadline:
+        with suppress(LogError):
+            if len(events(log, kind)) >= count:
+                return
+        time.sleep(0.02)
+    raise TimeoutError(kind)
+
+
+def descendants(pid):
+    found = []
+    for path in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            found += [one for child in map(int, path.read_text().split()) for one in (child, *descendants(child))]
+    return found
+
+
+def assert_all_end(pids):
+    def alive(pid):
+        with suppress(OSError):
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+
+    deadline = time.monotonic() + 60
+    while any(map(alive, pids)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not list(filter(alive, pids))

@@ -34,7 +34,8 @@ def test_questions_asked_at_once_cannot_overdraw_the_budget(arena, task):
 def test_a_program_is_run_again_to_meet_a_changed_requirement(arena, tmp_path):
     command = f"""
         ask 'How heavy may a crate be?'
-        if grep -q '45 kg' "$ARENA_INSTRUCTIONS" /input/notices.md; then {deliver(WASTEFUL)}; else {deliver(BEST)}; fi"""
+        if grep -q '45 kg' "$ARENA_INSTRUCTIONS" && grep -q '45 kg' /input/notices.md
+        then {deliver(WASTEFUL)}; else {deliver(BEST)}; fi"""
     [session] = arena.run(write_task(tmp_path / "t", LIGHTER), "--agent-command", command)["sessions"]
     first, second = outputs(arena.log)
     assert "50 kg" in first and "45 kg" not in first
