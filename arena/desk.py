@@ -73,6 +73,8 @@ class Desk:
         due = [one for one in self._task.ledger.amendments if one.round == round and one.fact not in self._amended]
         self._amended |= {amendment.fact: notice(amendment) for amendment in due}
         self._unseen += map(notice, due)
+        if due:
+            self._owed.clear()  # Those answers may be out of date now.
         return [e.FactAmended(amendment.fact, notice(amendment)) for amendment in due]
 
     def board(self) -> dict[str, File]:

@@ -55,7 +55,9 @@ def _fetch_node(folder: Path) -> None:
     import rattler
 
     async def fetch() -> None:
-        records = await rattler.solve(["conda-forge"], ["nodejs >=20"], virtual_packages=rattler.VirtualPackage.detect())
+        records = await rattler.solve(
+            ["conda-forge"], ["nodejs >=20"], virtual_packages=rattler.VirtualPackage.detect()
+        )
         await rattler.install(records, folder, show_progress=False)
 
     try:

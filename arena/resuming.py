@@ -95,11 +95,11 @@ def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 
 def _reload(logged: Tally, names: Collection[str], places: Sequence[str], settings: Settings) -> list[Task]:
-    moved = {task.name: task for task in load_tasks(places, settings.size)} if places else {}
+    moved = {task.name: task for task in load_tasks(places, settings.size, settings.references)} if places else {}
     tasks = []
     for name, was in logged.tasks.items():
         if name in names:
-            task = moved.get(name) or load_tasks([was.source], settings.size)[0]
+            task = moved.get(name) or load_tasks([was.source], settings.size, settings.references)[0]
             if not isinstance(task, Task):
                 raise UsageError(f"{name} can no longer run: {task.cause}")
             if (task.name, task.digest) != (name, was.digest):
