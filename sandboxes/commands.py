@@ -22,6 +22,7 @@ class Call(Struct, frozen=True):
 class Reply(Struct, frozen=True):
     text: str  # Printed to standard output on success, and to standard error otherwise.
     exit_code: int = 0
+    delivered: Callable[[], None] | None = None  # Called if the text gets printed, before the command exits.
 
 
 Handler = Callable[[Call], Awaitable[Reply]]
@@ -35,20 +36,33 @@ async def serve(
 
     async def answer(stream: trio.SocketStream) -> None:
         with suppress(trio.BrokenResourceError):
-            request = bytearray()
-            async for chunk in stream:
-                request += chunk
-                if len(request) > MIB:
-                    await stream.send_all(b"\2the arguments are longer than 1 MiB\n")
-                    return
-            match bytes(request).split(b"\0"):
-                case [name, cwd, *args] if handler := handlers.get(name.decode(errors="replace")):
-                    async with turn:
-                        reply = await handler(Call(cwd.decode(errors="replace"), tuple(args)))
-                    await stream.send_all(bytes([reply.exit_code]) + reply.text.encode() + b"\n")
+            reply = await carry_out(await _request(stream))
+            text = bytes([reply.exit_code]) + reply.text.encode() + b"\n"
+            await stream.send_all(len(text).to_bytes(4) + text)
+            if await stream.receive_some() and reply.delivered:  # The stub's receipt.
+                reply.delivered()
+
+    async def carry_out(request: bytes) -> Reply:
+        if len(request) > MIB:
+            return Reply("the arguments are longer than 1 MiB", 2)
+        match request.split(b"\0"):
+            case [name, cwd, *args] if handler := handlers.get(name.decode(errors="replace")):
+                async with turn:
+                    return await handler(Call(cwd.decode(errors="replace"), tuple(args)))
+        return Reply("the arena has no such command", 2)
 
     stub = File(f"#!{PYTHON} -IS\n".encode() + STUB.read_bytes(), 0o555)
     await sandbox.put({f"{BIN}/{name}": stub for name in handlers})
     listener = await sandbox.listen(f"{BIN}/arena.sock")
     task_status.started()
     await trio.serve_listeners(answer, [listener])
+
+
+async def _request(stream: trio.SocketStream) -> bytes:
+    """It comes after its length. Of one that is too long, only enough is kept to show that."""
+    kept, size = b"", 0
+    async for chunk in stream:
+        kept, size = kept + chunk if len(kept) <= 4 + MIB else kept, size + len(chunk)
+        if size >= 4 + int.from_bytes(kept[:4]):
+            return kept[4:]
+    raise trio.BrokenResourceError

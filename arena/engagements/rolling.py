@@ -93,8 +93,7 @@ class Rolling:
         def delivered() -> None:
             self._seen, self._notices = max(self._seen, seen), []
 
-        delivered()
-        return Reply(state)
+        return Reply(state, delivered=delivered)
 
     async def _show_state(self, notices: Sequence[str]) -> str:
         state = json.dumps(({"notices": notices} if notices else {}) | self._round.state)

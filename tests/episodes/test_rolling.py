@@ -20,7 +20,9 @@ def test_an_agent_that_follows_the_states_scores_as_worked_out(arena, tmp_path):
 
 
 def test_the_same_plan_locks_each_round_and_nothing_after_the_last(arena, tmp_path):
-    session, output = play(arena, bakery.rolling(tmp_path), commit(6) * 4 + "echo status $?")
+    session, output = play(
+        arena, bakery.rolling(tmp_path), commit(6).strip() + " | true\n" + commit(6) * 3 + "echo status $?"
+    )
     assert (session["objective"], session["quality"]) == (18, 15.5 / 18)
     assert [round for round, _ in commits(arena)] == [1, 2, 3]
     assert "protocol_error" in output
