@@ -9,10 +9,8 @@ from msgspec import Struct
 from arena import instructions
 from arena.agents.program import run_program
 from arena.desk import NOTICES
-from arena.errors import UsageError
 from arena.gateway import URL
 from arena.installs import install_from_npm, npm_platform
-from arena.models.access import split_name
 from arena.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
@@ -54,8 +52,5 @@ class Codex(Struct, frozen=True):
 
 
 async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Codex:
-    assert entrant.model
-    if split_name(entrant.model)[0].SDK != "openai":
-        raise UsageError(f"codex speaks only the Responses API, so it cannot run {entrant.model.name}")
     folder = await install_from_npm("Codex", f"@openai/codex@{VERSION}-{npm_platform()}", report)
     return Codex({FOLDER: folder / "vendor" / f"{platform.machine()}-unknown-linux-musl"}, {"codex": VERSION})

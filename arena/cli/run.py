@@ -3,11 +3,9 @@ from typing import Any
 
 import click
 
-from arena.cli._shared import PATH, json_option
+from arena.cli._shared import COUNT, PATH, POSITIVE, json_option
 
 AGENTS = ("shell", "claude-code", "codex", "consultant", "silent", "greedy", "idle")
-COUNT = click.IntRange(min=1)
-POSITIVE = click.FloatRange(min=0, min_open=True)
 
 
 @click.command(short_help="Run agents on tasks, into a new log.")
@@ -42,8 +40,9 @@ POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.option("--time-limit", type=POSITIVE, metavar="SECONDS", help="Working time in a session. [default: 43200]")
 @click.option("--command-timeout", type=POSITIVE, metavar="SECONDS", help="For one command. [default: 3600]")
 @click.option("--judge-timeout", type=POSITIVE, metavar="SECONDS", help="For judging one case. [default: 120]")
+@click.option("--dry-run", is_flag=True, help="Show the grid, make one small call to each model, and stop.")
 @json_option
-def run(log: Path | None, config: Path | None, as_json: bool, **flags: Any) -> None:
+def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Run every entrant on every TASK: a bundled task or scenario, a task's folder, or a folder of tasks.
 
     With no task it runs the bundled suite. With no model and no agent, the scripted controls run.
@@ -61,6 +60,10 @@ def run(log: Path | None, config: Path | None, as_json: bool, **flags: Any) -> N
     from scenarios.load import load_tasks
 
     settings = settle(config, flags)
-    tasks = load_tasks(settings.tasks, settings.size)
+    tasks = load_tasks(settings.tasks, settings.size, settings.references)
+    if dry_run:
+        from arena.cli._dry_run import show_rehearsal
+
+        show_rehearsal(settings, tasks, as_json)
     log = log or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3] + ".db")
     see_through(log, partial(start, log, settings, tasks), as_json)

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 import trio
 from msgspec import structs
 
-from arena.errors import ModelFault
+from arena.errors import ModelFault, UsageError
 from arena.journal import Journal
-from arena.models.access import Access, access, split_name
+from arena.models.access import SHORTEST_REAL_KEY, Access, access, split_name
 from arena.models.caller import Caller
 from arena.models.prices import listed_price
 from arena.models.provider import Gate, Provider
@@ -22,8 +22,12 @@ from replays.settings import Model
 
 def resolve(model: Model) -> Model:
     """The model with its endpoint and price filled in, as the log should record it. Raises `UsageError`."""
-    (api, name), endpoint = split_name(model), access(model).shown
-    return structs.replace(model, endpoint=endpoint, price=model.price or listed_price(name, endpoint, api.SDK))
+    (api, name), where = split_name(model), access(model)
+    if len(where.key) >= SHORTEST_REAL_KEY and where.key.encode() in encode(model):
+        raise UsageError("a model's settings are logged, so they may not hold its key; name a `key_variable`")
+    if taken := sorted(model.parameters.keys() & {"model", "tools", api.HISTORY}):
+        raise UsageError(f"`{taken[0]}` is for the agent to set, and cannot be a parameter of {model.name}")
+    return structs.replace(model, endpoint=where.shown, price=model.price or listed_price(name, where.shown, api.SDK))
 
 
 class Providers:

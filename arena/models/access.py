@@ -60,7 +60,7 @@ def access(model: Model) -> Access:
     usual = not model.base_url or url.rstrip("/") == DEFAULT_URLS[sdk]
     variable = model.key_variable or (f"{sdk.upper()}_API_KEY" if usual else None)
     key = _key(model, variable) if variable else NO_KEY
-    if model.base_url and (parts.username or parts.query or (len(key) > 8 and key in url)):
+    if model.base_url and (parts.username or parts.query):
         raise UsageError(f"the base_url of {model.name} is logged, so it may hold no secret; use {url_variable}")
     return Access(url, key)
 

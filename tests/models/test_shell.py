@@ -6,7 +6,7 @@ import pytest
 
 from replays import events as e
 from tests.mocks import Call, Cut, ModelServer, Refuse, Say, steps
-from tests.support import BEST, deliver, events
+from tests.support import BEST, TASK, deliver, events, write_task
 
 each_api = pytest.mark.parametrize("model", ["openai/mock", "openai-responses/mock", "anthropic/mock"])
 
@@ -68,3 +68,14 @@ def test_resume_repeats_only_the_call_that_failed(arena, task, model):
     assert second.requests[0].messages[:-1] == first.requests[-1].messages
     assert "processes were lost" in second.requests[0].user
     assert (second.replies, second.requests[-1].outputs[-1]) == (2, "kept")
+
+
+@pytest.mark.parametrize("ending", ["submit", "words"])
+def test_an_agent_cannot_finish_without_seeing_a_notice(arena, tmp_path, ending):
+    amendment = '[[amendments]]\nfact = "weight"\ntext = "Crates are mahogany now."\n'
+    task = write_task(tmp_path / "changing", {"facts.toml": TASK["facts.toml"] + amendment})
+    first = Say(calls=(Call("bash", {"command": deliver(BEST)}), Call("submit")))
+    with ModelServer(steps(first) if ending == "submit" else steps(first, Say("All done."))) as server:
+        arena.run(task, "--model", "openai/mock", env=server.env)
+    assert server.replies == 2 and "mahogany" in server.requests[-1].outputs[-1]
+    assert events(arena.log, e.Submitted)[0].ending == {"submit": "submitted", "words": "exited"}[ending]

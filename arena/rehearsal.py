@@ -1,0 +1,44 @@
+"""A dry run: what a run would play, and whether each of its models answers."""
+
+from collections.abc import Sequence
+
+import trio
+from msgspec import Struct
+
+from arena.models import open_providers
+from arena.models.provider import Provider
+from arena.models.wire import Failure
+from arena.setup import models_of
+from replays.settings import Model, Settings
+from scenarios.task import Skipped, Task
+
+PATIENCE = 120  # Seconds.
+
+
+class Probe(Struct, frozen=True):
+    model: Model
+    problem: str | None
+
+
+class Rehearsal(Struct, frozen=True):
+    settings: Settings
+    tasks: list[str]
+    skipped: dict[str, str]
+    sessions: int
+    probes: list[Probe]
+
+
+async def rehearse(settings: Settings, found: Sequence[Task | Skipped]) -> Rehearsal:
+    tasks = [task.name for task in found if isinstance(task, Task)]
+    skipped = {task.name: task.cause for task in found if isinstance(task, Skipped)}
+    async with open_providers(models := models_of(settings)) as providers:
+        probes = [await _probe(provider) for provider in dict.fromkeys(map(providers.of, models))]
+    return Rehearsal(settings, tasks, skipped, len(tasks) * len(settings.entrants) * settings.repeats, probes)
+
+
+async def _probe(provider: Provider) -> Probe:
+    """It has the model's own parameters, so that the provider can refuse a wrong one now."""
+    with trio.move_on_after(PATIENCE):
+        outcome = await provider.attempt(provider.opening("Answer in one word.", "Say OK."), provider.sdk.send)
+        return Probe(provider.model, outcome.cause if isinstance(outcome, Failure) else None)
+    return Probe(provider.model, f"no reply in {PATIENCE} seconds")
