@@ -107,7 +107,8 @@ def _interleaved(waiting: deque, concurrency: int, first: int) -> Iterator[Entry
 
 def _session(random: Random, settings: Settings, task: e.TaskLoaded, entrant: Entrant, steps: int):
     skill = Random(entrant.name).uniform(0.75, 1.05) - Random(task.name).uniform(0, 0.15)
-    told, asked, failures, output, source = set(), 0, [], "", _code(random, 120)
+    told, asked, output, source = set(), 0, "", _code(random, 120)
+    failures, candidates = [], []
     yield e.SessionStarted(1, False, Blob.of(_prose(Random(task.name), 500)))
     for call in range(1, steps + 1):
         exchange, files, progress = None, {}, call / steps
@@ -137,9 +138,13 @@ def _session(random: Random, settings: Settings, task: e.TaskLoaded, entrant: En
         failures += [seq] * code
         if files:
             changes = (e.FileChange(path, len(text), Blob.of(text)) for path, text in files.items())
-            yield e.FilesChanged(tuple(changes), ())
+            changed = yield e.FilesChanged(tuple(changes), ())
+            if plan_path(CASES[0]) in files and call < steps:
+                candidates.append(e.CandidateJudged(changed, _verdict(random, task, told, skill)))
     submitted = yield e.Submitted("submitted", {case: Blob.of(json.dumps([case, seq])) for case in CASES})
     yield e.Judged(_verdict(random, task, told, skill))
+    for candidate in candidates:  # noqa: UP028 (a list cannot be sent a `seq`)
+        yield candidate
     chains = (
         labels.Chain(one, (labels.Step(2, (submitted,)),) * random.choice((0, 1, 2, 4, 5, 5))) for one in failures
     )

@@ -1,7 +1,9 @@
 """What a step did to each file."""
 
+import re
 from difflib import unified_diff
-from itertools import islice
+from itertools import islice, takewhile
+from operator import eq
 from typing import Literal
 
 from msgspec import Struct
@@ -9,9 +11,10 @@ from msgspec import Struct
 from replays.events import FileChange, FilesChanged
 from replays.workspace import Files
 
-# Comparing lines takes quadratic time at worst.
 MAX_BYTES = 256 << 10
-MAX_LINES = 3000
+MAX_PAIRS = 2000 * 2000  # Comparing lines takes quadratic time.
+CONTEXT = 3
+_START = re.compile(r"(?<=[-+])\d+")  # Of a range in a hunk's heading.
 
 
 class Edit(Struct, frozen=True):
@@ -38,10 +41,8 @@ class Edit(Struct, frozen=True):
         old, new = (file.content.text() if file and file.content else "" for file in (self.before, self.after))
         if "\0" in old or "\0" in new:
             return f"({self.after.size:,} bytes, not text)"
-        if old and max(old.count("\n"), new.count("\n")) > MAX_LINES:
-            return too_large
-        hunks = islice(unified_diff(_lines(old), _lines(new), lineterm=""), 2, None)
-        return "\n".join(hunks) or f"({self.after.size:,} bytes, no line differs)"
+        hunks = _hunks(_lines(old), _lines(new))
+        return too_large if hunks is None else hunks or f"({self.after.size:,} bytes, no line differs)"
 
 
 def edits(files: Files, event: FilesChanged) -> list[Edit]:
@@ -51,3 +52,19 @@ def edits(files: Files, event: FilesChanged) -> list[Edit]:
 
 def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def _hunks(old: list[str], new: list[str]) -> str | None:
+    """The ends that are alike are set aside first, which makes a small edit to a long file cheap."""
+    head = _spare(old, new)
+    tail = _spare(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if len(old) * len(new) > MAX_PAIRS:
+        return None
+    lines = islice(unified_diff(old, new, n=CONTEXT, lineterm=""), 2, None)
+    return "\n".join(_START.sub(lambda at: str(int(at[0]) + head), line) if line[0] == "@" else line for line in lines)
+
+
+def _spare(old: list[str], new: list[str]) -> int:
+    """How many of the first lines are alike, and not needed as context."""
+    return max(0, len(list(takewhile(bool, map(eq, old, new)))) - CONTEXT)

@@ -1,6 +1,7 @@
 """One session of a log, read without reading the others."""
 
-from replays.analysis import analyze_session
+from replays.analysis.attempt import counted
+from replays.analysis.stages import milestones
 from replays.log import Log, LogError
 from replays.replay.steps import Step, Steps
 from replays.scores import SessionScore, score_session
@@ -38,7 +39,6 @@ class Replay:
             self._tally.apply(record)
             self.steps.apply(record)
         if records:
-            standing, cap = self._tally.sessions[self._session], self._tally.settings.quality_cap
-            task, arm = self._tally.tasks[standing.task], self._tally.entrant(standing.entrant).arm
-            self.steps.mark_stages(analyze_session(self._session, self.steps.records, task, arm, cap).milestones)
+            task = self._tally.tasks[self._tally.sessions[self._session].task]
+            self.steps.mark_stages(milestones(counted(self.steps.records), task))
         return bool(records)

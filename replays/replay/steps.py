@@ -7,7 +7,8 @@ from msgspec import Struct, structs, to_builtins
 
 from replays import events as e
 from replays.analysis.attempt import counted
-from replays.analysis.results import STAGES, Milestone
+from replays.analysis.results import Milestone
+from replays.analysis.stages import stage_at
 from replays.blob import Blob
 from replays.replay.diffs import Edit, edits
 from replays.workspace import Files, apply, files_after
@@ -112,8 +113,9 @@ class Steps(list[Step]):
         for step in self:
             step.stage, step.milestones = None, []
         for step in self.counted():
-            passed = sum(milestone.seq < step.first.seq for milestone in milestones)
-            step.stage = STAGES[passed] if passed < len(STAGES) else None
+            step.stage = stage_at(milestones, step.first.seq - 1)
+            if isinstance(step.event, e.Submitted):
+                break
         for milestone in milestones:
             if holder := self._holders.get(milestone.seq):
                 holder.milestones.append(milestone.name)

@@ -15,7 +15,6 @@ from replays.experiment import Experiment
 from replays.replay.cards import Block, blocks, title
 from replays.replay.steps import Steps
 from replays.scores import Scores
-from replays.terminal import safe
 
 FINDINGS = ("violations", "candidates", "spoilt", "questions", "reviews")
 PAGE_TEXT = 128 << 20  # Characters, shared equally among the sessions.
@@ -54,13 +53,13 @@ def _steps(steps: Steps, allowance: int) -> list[dict[str, Any]]:
     return [
         {
             "kind": step.kind,
-            "title": safe(title(step)),
+            "title": title(step),
             "seconds": (step.first.at - steps[0].first.at) // 1000,
             "stage": step.stage,
             "seqs": step.seqs,
             "marks": step.marks,
             # What the client and the agent said to each other is the point of the page, so it is never cut.
-            "blocks": [_shown(block, None if "question" in step.marks else longest) for block in body],
+            "blocks": body if step.kind == "question" else [_cut(block, longest) for block in body],
         }
         for step, body in zip(steps, bodies, strict=True)
     ]
@@ -75,12 +74,12 @@ def _longest(lengths: Sequence[int], allowance: int) -> int:
     return LONGEST
 
 
-def _shown(block: Block, longest: int | None) -> Block:
-    text = block.text
-    if longest and len(text) > longest + 100:
-        cut = f"\n[… {len(text) - longest:,} characters left out here. `arena replay` has them all …]\n"
-        text = text[: longest // 2] + cut + text[len(text) - longest // 2 :]
-    return structs.replace(block, label=safe(block.label), text=safe(text.replace("\r\n", "\n")))
+def _cut(block: Block, longest: int) -> Block:
+    text, half = block.text, longest // 2
+    if len(text) <= longest + 100:
+        return block
+    gap = f"\n[… {len(text) - 2 * half:,} characters left out here. `arena replay` has them all …]\n"
+    return structs.replace(block, text=text[:half] + gap + text[-half:])
 
 
 def _disclosures(steps: Steps) -> Iterator[tuple[str, str, int]]:

@@ -15,7 +15,7 @@ from replays.experiment import Experiment
 from replays.report.charts import hue
 from replays.report.figures import broken_rules, figures
 from replays.report.packing import packed
-from replays.scoreboard import conditions, warnings
+from replays.scoreboard import conditions
 from replays.scores import Scores, SessionScore, score
 from replays.terminal import counted, dollars, percent, safe
 
@@ -34,7 +34,7 @@ def page(experiment: Experiment) -> Iterator[str]:
         hues={name: hue(position) for position, name in enumerate(order)},
         statistics={one.entrant: one for one in analysis.statistics.entrants},
         outcomes=Counter(session.outcome for session in scores.sessions),
-        warnings=list(dict.fromkeys([*warnings(scores), *analysis.notes])),
+        warnings=analysis.notes,
         conditions=conditions(scores),
         figures=figures(scores, analysis, order),
         rules=broken_rules(scores, analysis),

@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from benchmarks.synthetic_log import made_up_run, write_log
 from replays import events as e
@@ -136,6 +138,23 @@ def test_paths_stay_inside_and_overwrite_nothing(arena, tmp_path):
 )
 def test_diffs(before, after, diff):
     assert Edit("f", *(e.FileChange("f", len(text), Blob.of(text)) for text in (before, after))).diff() == diff
+
+
+LINES = st.lists(st.sampled_from("abc"), max_size=9)
+
+
+@given(LINES, LINES, LINES, LINES)
+@settings(derandomize=True, deadline=None)
+def test_a_diff_turns_the_old_file_into_the_new(head, was, now, tail):
+    old, new = head + was + tail, head + now + tail
+    assume(old != new)
+    diff = Edit("f", *(e.FileChange("f", 0, Blob.of("\n".join(lines))) for lines in (old, new))).diff()
+    patched = list(old)
+    for start, body in reversed(re.findall(r"@@ -(\d+).*\n([^@]*)", diff)):
+        at, sides = max(0, int(start) - 1), [re.findall(f"(?m)^[ {sign}](.)", body) for sign in "-+"]
+        assert patched[at : at + len(sides[0])] == sides[0]
+        patched[at : at + len(sides[0])] = sides[1]
+    assert patched == new
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 // The session viewer. The address holds its state: #session=ID&step=N&tab=NAME.
-// Text from the log enters the page only through `el`, and so only as text.
+// Text from the log enters the page only as text nodes, never as markup.
 "use strict";
 
 const $ = (id) => document.getElementById(id);
@@ -25,9 +25,14 @@ const CAUSES = {
 let session = null;
 let current = 1;
 
+// Control characters, and the marks that reorder text, are spelt out.
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const spelt = (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const plain = (child) => (typeof child === "string" ? child.replaceAll("\r\n", "\n").replace(CONTROLS, spelt) : child);
+
 function el(tag, className, ...children) {
   const node = Object.assign(document.createElement(tag), className && { className });
-  node.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  for (const child of children.flat(Infinity)) if (child || child === 0) node.append(plain(child));
   return node;
 }
 
@@ -80,7 +85,7 @@ function marked(mark, back) {
 
 function fill(facts) {
   const { score, steps } = session;
-  $("session-title").textContent = `${score.entrant} on ${score.task}`;
+  $("session-title").textContent = plain(`${score.entrant} on ${score.task}`);
   const summary = [
     score.quality !== null && `Q ${percent(score.quality)}`,
     score.objective !== null && `objective ${figure(score.objective)}`,
@@ -93,7 +98,7 @@ function fill(facts) {
   const outcome = words(score.outcome) + (["error", "unfinished"].includes(score.outcome) ? ", unscored" : "");
   $("session-facts").replaceChildren(el("span", `pill ${score.outcome}`, outcome), summary.filter(Boolean).join(" · "));
   const broken = session.violations.map(({ rule, cause }) => `${rule ?? "a rule"} (${words(cause)})`).join(", ");
-  $("session-why").textContent = score.cause ?? (broken && `Broke ${broken}`);
+  $("session-why").textContent = plain(score.cause ?? (broken && `Broke ${broken}`));
   $("steps").replaceChildren();
   steps.forEach((step, index) => {
     const cells = [el("small", "", index + 1), el("small", "", step.stage), el("b", "", step.kind), el("span", "", step.title)];
