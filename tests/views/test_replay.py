@@ -150,8 +150,8 @@ def test_a_diff_turns_the_old_file_into_the_new(head, was, now, tail):
     assume(old != new)
     diff = Edit("f", *(e.FileChange("f", 0, Blob.of("\n".join(lines))) for lines in (old, new))).diff()
     patched = list(old)
-    for start, body in reversed(re.findall(r"@@ -(\d+).*\n([^@]*)", diff)):
-        at, sides = max(0, int(start) - 1), [re.findall(f"(?m)^[ {sign}](.)", body) for sign in "-+"]
+    for line, body in reversed(re.findall(r"@@ -(\d+).*\n([^@]*)", diff)):
+        at, sides = max(0, int(line) - 1), [re.findall(f"(?m)^[ {sign}](.)", body) for sign in "-+"]
         assert patched[at : at + len(sides[0])] == sides[0]
         patched[at : at + len(sides[0])] = sides[1]
     assert patched == new
