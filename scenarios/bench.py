@@ -14,6 +14,7 @@ from sandboxes.sandbox import File, open_sandbox
 from sandboxes.spec import Launcher, Report, Spec
 from scenarios.suite import program
 from scenarios.suite.draft import Draft, Reference
+from scenarios.suite.inside.control import BOUNDS
 from scenarios.task import Task
 from verifiers.judge import MAX_PLAN, Judge
 from verifiers.verdict import Verdict
@@ -21,7 +22,6 @@ from verifiers.worker import TaskFault
 
 SOLVE_SECONDS = 3600
 JUDGE_SECONDS = 120
-BOUNDS = "/workspace/bounds.json"
 
 
 class Attempt(Struct, frozen=True):
@@ -61,11 +61,29 @@ class Bench:
 
     async def attempt(self, task: Task, method: program.Method, terms: Mapping[str, Any], effort: int = 1) -> Attempt:
         """What the scenario's solver makes of a task if it believes these terms, judged by the true ones."""
+        if task.type != "static":
+            programs = {case: program.policy_of(task, case, method, effort, terms) for case in task.cases}
+            plans = {case: await self._deliver(task, case, source) for case, source in programs.items()}
+            return Attempt(plans, {}, await self.judge(task, plans))
         files = program.code(task) | {f"/input/{path}": File(data) for path, data in task.inputs.items()}
+        command = program.command(task, method, effort, terms={**terms})
         outputs = (f"/output/{case}.json" for case in task.cases)
-        bounds, *made = await self.run(files, program.command(task, method, effort, terms=terms), BOUNDS, *outputs)
+        bounds, *made = await self.run(files, command, str(BOUNDS), *outputs)
         plans = dict(zip(task.cases, made, strict=True))
         return Attempt(plans, msgspec.json.decode(bounds), await self.judge(task, plans))
+
+    async def decisions(self, task: Task, case: str, source: str) -> bytes:
+        """What a program decides in each round, in a jail that holds nothing of the future."""
+        async with self._cores:
+            played = await self._judge.episodes.perform(task.verifier, case, source)
+        if played.failure:
+            raise TaskFault(f"{played.failure} {played.printed}")
+        return played.plan
+
+    async def _deliver(self, task: Task, case: str, source: str) -> bytes:
+        if task.type == "rolling":
+            return await self.decisions(task, case, source)
+        return msgspec.json.encode({"solver_source": source})
 
     async def with_references(self, draft: Draft) -> Draft:
         task = draft.task()

@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator, Mapping
 from math import isclose
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from orsim.client import Client
 from orsim.controller import Policy
 from orsim.ledger import Fact
 from sandboxes.sandbox import File
 from scenarios.bench import Bench, complaint
+from scenarios.public_expert import expert_plans
 from scenarios.task import Task
 from verifiers.verdict import Verdict
 
@@ -26,10 +27,11 @@ json.dump(on, open("/output/rules.json", "w"))
 """
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, omit_defaults=True):
     check: str
     ok: bool | None  # None where the check does not apply.
     detail: str
+    objectives: dict[str, float] = {}  # The reference plans', by case.
 
 
 def finding(check: str, faults: list[str], otherwise: str) -> Finding:
@@ -41,14 +43,14 @@ def loss(task: Task, objective: float, reference: float) -> float:
     return (objective - reference) * (1 if task.direction == "minimize" else -1) / (abs(reference) or 1)
 
 
-async def soundness(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> AsyncIterator[Finding]:
-    """The checks for any task. `plans` are its reference's."""
-    if plans:
+async def soundness(bench: Bench, task: Task) -> AsyncIterator[Finding]:
+    """The checks for any task."""
+    if plans := task.verifier.reference_plans or await expert_plans(bench.launcher.jail, bench.spec, task) or {}:
         first, second = await bench.judge(task, plans), await bench.judge(task, plans)
         yield _reference(task, first)
         yield finding("repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree")
     else:
-        yield Finding("reference", None, "there are no reference plans to judge")
+        yield Finding("reference", None, "there are no reference plans, and no expert command to make them")
     yield await _bad_plans(bench, task, plans)
     yield await _rules(bench, task)
     leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]
@@ -64,7 +66,12 @@ def _reference(task: Task, verdict: Verdict) -> Finding:
         if (stated := task.references[one.case]) is not None
         and not isclose(one.objective or 0, stated, rel_tol=1e-6, abs_tol=1e-9)
     ]
-    return finding("reference", faults, f"feasible, with J = {verdict.objective:.10g}")
+    if task.type == "rolling" and task.verifier.protocol == "arena":
+        rounds = min(len(json.loads(plan)) for plan in task.verifier.reference_plans.values())
+        late = (one.fact for one in task.ledger.amendments if (one.round or 0) > rounds)
+        faults += [f"a case ends before the amendment of {fact} takes effect" for fact in late]
+    found = finding("reference", faults, f"feasible, with J = {verdict.objective:.10g}")
+    return structs.replace(found, objectives={one.case: one.objective or 0 for one in verdict.cases})
 
 
 async def _bad_plans(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> Finding:

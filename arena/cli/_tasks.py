@@ -81,7 +81,7 @@ async def _findings(bench: Bench, task: Task | Skipped, every_fact: bool) -> lis
         return [Finding("runs", None, task.cause)]
     found = []
     try:
-        for checks in soundness(bench, task, task.verifier.reference_plans), merits(bench, task, every_fact):
+        for checks in soundness(bench, task), merits(bench, task, every_fact):
             async for one in checks:
                 found.append(one)
     except FAULTS as error:

@@ -71,15 +71,22 @@ def new(folder: Path) -> None:
 @names_argument
 @size_option
 @click.option("--every-fact", is_flag=True, help="Try dropping every hidden fact, not just until three have mattered.")
+@click.option(
+    "--write-references", type=PATH, metavar="FILE", help="Save the objectives, for `arena run --references`."
+)
 @json_option
-def check(names: tuple[str, ...], size: "Size", every_fact: bool, as_json: bool) -> None:
+def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_references: Path | None, as_json: bool) -> None:
     """Check that tasks are sound, by default the bundled ones. Exits with 1 if a check fails."""
     import trio
 
     from arena.cli._tasks import check_all
+    from scenarios import references
     from scenarios.load import load_tasks
 
     checked = trio.run(check_all, load_tasks(names, size), every_fact, not as_json)
+    if write_references:
+        found = {one.name: each.objectives for one in checked for each in one.checks if each.ok and each.objectives}
+        references.write_references(write_references, found)
     ok = all(one.ok for one in checked)
     if as_json:
         print_json({"ok": ok, "tasks": checked})

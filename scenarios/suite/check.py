@@ -32,7 +32,7 @@ async def merits(bench: Bench, task: Task, every_fact: bool) -> AsyncIterator[Fi
         yield Finding("greedy", False, complaint(verdict))
     else:
         gap = loss(task, verdict.objective, mean(stated))
-        yield Finding("greedy", task.size == "demo" or gap >= GREEDY_GAP, f"{gap:.1%} worse than the reference")
+        yield Finding("greedy", task.size == "demo" or gap >= GREEDY_GAP, f"{gap:z.1%} worse than the reference")
 
 
 async def _interview(task: Task, interview: Interview) -> Finding:
@@ -66,7 +66,7 @@ async def _asking_matters(bench: Bench, task: Task, interview: Interview, stated
             if len(effects) == FACTS_THAT_MATTER and not every_fact:
                 break
     said = ", ".join(f"{name} ({effect})" for name, effect in effects.items()) or "no fact matters"
-    shortfall = f"with every fact a short solve is {loss(task, informed.objective, stated):.1%} worse"
+    shortfall = f"with every fact a short solve is {loss(task, informed.objective, stated):z.1%} worse"
     return Finding("asking matters", len(effects) >= FACTS_THAT_MATTER, f"{said}; {shortfall}")
 
 

@@ -11,7 +11,7 @@ import tomli_w
 from msgspec import Struct, structs
 
 from scenarios.files import Files
-from scenarios.native import load_native
+from scenarios.native import PRIVATE, load_native
 from scenarios.suite.catalog import Recipe, Scenario
 from scenarios.suite.kit import Draw
 from scenarios.task import Size, Task, TaskError
@@ -70,7 +70,7 @@ def draft(recipe: Recipe, size: Size, seed: int) -> Draft:
     terms, data = first | amended, dict[str, bytes]()
     for case in manifest.pop("cases"):
         draw = Draw(recipe.name, case, size == "full", terms, Random(f"{seed} {recipe.name} {size} {case}"))
-        data |= {f"cases/{case}/{path}": made for path, made in scenario.module("generator").generate(draw).items()}
+        data |= {_placed(path, case): made for path, made in scenario.module("generator").generate(draw).items()}
     ledger = {"persona": manifest.pop("persona")} | ledger_of(facts, first, terms)
     brief = Template(Files.read(recipe.folder, "brief.md").text("brief.md")).substitute(first)
     return Draft(heading(scenario, recipe.name) | {"size": size} | manifest | {"terms": terms}, brief, ledger, data)
@@ -104,6 +104,11 @@ def ledger_of(facts: list[Table], first: Table, final: Table) -> Table:
     """The facts with their figures as first told, and their amendments with the final ones."""
     changes = [{"fact": fact["id"]} | fact["amendment"] for fact in facts if "amendment" in fact]
     return {"facts": [_worded(fact, first) for fact in facts], "amendments": [_worded(one, final) for one in changes]}
+
+
+def _placed(path: str, case: str) -> str:
+    folder, _, rest = path.partition("/")
+    return f"{folder}/{case}/{rest}" if folder in PRIVATE["asof"] else f"cases/{case}/{path}"
 
 
 def _worded(entry: Table, terms: Table) -> Table:

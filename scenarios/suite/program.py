@@ -8,9 +8,10 @@ from typing import Any, Literal
 from sandboxes.sandbox import File
 from sandboxes.spec import SCRATCH
 from scenarios.suite.catalog import SUITE, Scenario, scenarios
-from scenarios.suite.inside.control import PLAYS
+from scenarios.suite.inside.control import Job
+from scenarios.suite.inside.interview import Interview
+from scenarios.suite.inside.policy import ROOT, solver_files, source
 from scenarios.task import Size, Task
-from verifiers.verifier import RULES
 
 Method = Literal["solve", "greedy"]
 
@@ -24,19 +25,29 @@ def scenario_of(task: Task) -> Scenario | None:
     """The bundled scenario whose solver can play this task, if there is one."""
     scenario = scenarios().get(task.scenario)
     ours = scenario and task.verifier.entry == f"verifiers.rules.{scenario.folder.name}"
-    return scenario if ours and task.type in PLAYS else None
+    return scenario if ours else None
 
 
 def code(task: Task) -> dict[str, File]:
-    folder = scenarios()[task.scenario].folder
-    paths = [*SUITE.glob("inside/*.py"), *folder.glob("solver*.py"), folder / "interview.toml", RULES / "kit.py"]
-    return {f"{FOLDER}/{path.relative_to(SUITE.parent.parent)}": File(path.read_bytes()) for path in sorted(paths)}
+    scenario = scenarios()[task.scenario]
+    paths = [*sorted(SUITE.glob("inside/*.py")), *solver_files(scenario.package), scenario.folder / "interview.toml"]
+    return {f"{FOLDER}/{path.relative_to(ROOT)}": File(path.read_bytes()) for path in paths}
 
 
 def command(
-    task: Task, method: Method, effort: int, seed: int = 0, asks: bool = False, terms: Mapping[str, Any] | None = None
+    task: Task, method: Method, effort: int, seed: int = 0, asks: bool = False, terms: dict[str, Any] | None = None
 ) -> str:
-    what = {"package": scenarios()[task.scenario].package, "type": task.type, "terms": terms}
-    how = {"method": method, "asks": asks, "effort": effort, "seed": seed % 2**31}
+    job = Job(scenarios()[task.scenario].package, task.type, [*task.cases], method, asks, effort, seed % 2**31, terms)
     environment = f"PYTHONPATH={FOLDER} PYTHONHASHSEED=0 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1"
-    return f"{environment} python -m {__package__}.inside.control {shlex.quote(json.dumps(what | how))}"
+    return f"{environment} python -m {Job.__module__} {shlex.quote(json.dumps(job))}"
+
+
+def policy_of(task: Task, case: str, method: Method, effort: int, terms: Mapping[str, Any]) -> str:
+    """The solver as a program that believes `terms`, but learns of an amendment only in its round."""
+    scenario, amendments = scenarios()[task.scenario], task.ledger.amendments
+    interview, earlier = Interview(scenario.folder), list[Mapping[str, Any]]()
+    for round in range(1, max((one.round or 0 for one in amendments), default=0)):
+        notices = (one.text for one in amendments if (one.round or 0) <= round)
+        heard = interview.hear(task.brief, *(fact.text for fact in task.ledger.facts if fact.hidden), *notices)
+        earlier.append({term: value for term, value in heard.items() if term in terms})
+    return source(scenario.package, method, effort, 0, case, [*earlier, terms])

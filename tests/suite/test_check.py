@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import pytest
 
 from scenarios.bench import Bench
@@ -7,6 +10,16 @@ from scenarios.native import load_native
 from scenarios.new import starter
 from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
+from tests.episodes import bakery
+from tests.support import SHARED, needs_shared
+
+ONE_BY_ONE = """\
+import json, pathlib, sys
+(out := pathlib.Path(sys.argv[1])).mkdir(exist_ok=True)
+for case in [*pathlib.Path().glob("problem/input/testdata/0*.json"), *pathlib.Path("/input").rglob("0*.json")]:
+    pieces = json.loads(case.read_text())["pieces"]
+    (out / case.name).write_text(json.dumps({"firings": [[piece["id"]] for piece in pieces]}))
+"""
 
 
 def failed(document):
@@ -38,7 +51,7 @@ def test_a_new_task_passes_and_is_never_overwritten(arena):
 async def test_each_flaw_fails_its_own_check(tmp_path, path, old, new, checks):
     files = starter() | {path: starter()[path].replace(old.encode(), new.encode())}
     task = load_native(Files(tmp_path, files), "flawed")
-    found = soundness(await Bench.local(print), task, task.verifier.reference_plans)
+    found = soundness(await Bench.local(print), task)
     assert {one.check async for one in found if not one.ok} == checks
 
 
@@ -47,6 +60,7 @@ def test_a_verifier_that_does_not_load_fails_the_check(arena, task):
     assert failed(arena.json("task", "check", task, status=1)) == {"runs"}
 
 
+@pytest.mark.slow
 def test_a_generated_task_whose_facts_do_not_matter_fails(arena):
     arena("task", "generate", "grocery-store-runs", "--seed", 5, "--size", "demo", "--out", "private")
     folder = arena.folder / "private" / "grocery-store-runs"
@@ -60,3 +74,26 @@ def test_a_generated_task_whose_facts_do_not_matter_fails(arena):
 def test_list(arena):
     tasks = {task["name"]: task for task in arena.json("task", "list")["tasks"]}
     assert tasks["grocery-home-slots"].items() >= {"scenario": "grocery-delivery", "type": "static", "cases": 2}.items()
+
+
+@needs_shared
+def test_missing_references_come_from_the_expert_command(arena):
+    folder = shutil.copytree(SHARED / "example-task", arena.folder / "kiln", copy_function=shutil.copyfile)
+    folder.chmod(0o755)
+    manifest = (folder / "task.toml").read_text().partition("[reference.objectives]")[0]
+    (folder / "task.toml").write_text(manifest + '[expert]\ncommand = ["python", "alone.py", "{output_dir}"]\n')
+    (folder / "alone.py").write_text(ONE_BY_ONE)
+    assert arena.json("task", "check", folder, "--write-references", "found.json")["ok"]
+    [found] = json.loads((arena.folder / "found.json").read_text()).values()
+    assert found.keys() == {"01", "02"}
+    scores = arena.run(
+        folder, "--references", "found.json", "--agent-command", f"python - /output <<'END'\n{ONE_BY_ONE}END"
+    )
+    assert scores["sessions"][0]["quality"] == 1
+
+
+def test_an_amendment_after_the_last_round_fails(arena):
+    amendment = '[[amendments]]\nfact = "oven"\ntext = "It now bakes 7."\nround = 9\n'
+    plans = {f"reference/{case}.json": json.dumps([{"bake": 4}] * 3) for case in ("north", "south")}
+    folder = bakery.rolling(arena.folder / "bakery", {"facts.toml": bakery.FACTS + amendment} | plans)
+    assert "a case ends before the amendment of oven" in arena("task", "check", folder, status=1).stdout

@@ -14,10 +14,20 @@ from scenarios.suite import bundled, program
 from scenarios.suite.catalog import recipes, scenarios
 from scenarios.suite.draft import draft
 from scenarios.suite.inside.interview import Interview
+from verifiers.inside.episodes import play
 from verifiers.verdict import Category
 
 each_scenario = pytest.mark.parametrize("scenario", scenarios().values(), ids=scenarios())
 each_recipe = pytest.mark.parametrize("recipe", recipes(), ids=lambda recipe: recipe.name)
+
+
+def broken_by(plan, rules, task, case):
+    """Judged in this process, to sift many candidates quickly."""
+    if task.type == "static":
+        return {rule for rule, _ in rules.verify(case, plan, task.verifier.terms)}
+    future, decisions = case.parent.parent / "future" / case.name, iter(plan)
+    _, result = play(rules.episode, case, future, task.verifier.terms, lambda state: next(decisions))
+    return {violation["rule"] for violation in result["violations"]}
 
 
 @each_scenario
@@ -30,8 +40,12 @@ async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
         write_folder(tmp_path / task.name, task.verifier.files)
         for case, reference in task.verifier.reference_plans.items():
             folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
+            if task.type == "asof":
+                reference = await bench.decisions(task, case, json.loads(reference)["solver_source"])
             for rule, plan in mutants(folder, json.loads(reference), terms):
-                if rule in unbroken and {broken for broken, _ in rules.verify(folder, plan, terms)} == {rule}:
+                if rule in unbroken and broken_by(plan, rules, task, folder) == {rule}:
+                    if task.type == "asof":
+                        plan = {"solver_source": f"left = {plan!r}\ndef decide(state): return left.pop(0)"}
                     verdict = await bench.judge(task, {case: json.dumps(plan).encode()})
                     named = {(one.rule, one.category) for judged in verdict.cases for one in judged.violations}
                     assert named == {(rule, rules.RULES[rule])}
