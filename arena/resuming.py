@@ -9,7 +9,7 @@ from msgspec import structs
 
 from arena.candidates import judge_candidates
 from arena.display import Display
-from arena.errors import UsageError
+from arena.errors import ModelFault, UsageError
 from arena.journal import Journal
 from arena.judging import judge_submission
 from arena.models import open_providers
@@ -62,7 +62,7 @@ async def rejudge(path: Path, names: Sequence[str], references: str | None, disp
             try:
                 await judge_submission(run, journal := Journal(run.recorder, standing))
                 await judge_candidates(run, journal)
-            except (TaskFault, SandboxLost) as fault:
+            except (TaskFault, SandboxLost, ModelFault) as fault:
                 faults.append(standing.task)
                 display.say(f"session {standing.id} keeps its verdict: {fault}")
 

@@ -57,7 +57,7 @@ class World:
             await session.execute(command, 24 * HOUR)
         return "submitted"
 
-    async def judge(self, verifier, plans, oversized=()):
+    async def judge(self, verifier, plans, oversized=(), reviewer=None):
         self.maybe(TaskFault)
         outcome = ("feasible", 20.0) if plans else ("not_submitted", None)
         return Verdict(tuple(CaseVerdict(case, *outcome) for case in verifier.cases), "fake")
