@@ -28,7 +28,7 @@ def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Ma
         "schema_version": "ATIF-v1.8",
         "session_id": name,
         "trajectory_id": name,
-        "agent": agent | _known(model_name=entrant.model and entrant.model.name),
+        "agent": agent | _known(model_name=entrant.model and entrant.model.name, extra=_frame(steps)),
         "steps": [{"step_id": number} | turn for number, turn in enumerate(turns, 1)],
         "final_metrics": _known(
             total_prompt_tokens=score.input_tokens,
@@ -39,6 +39,12 @@ def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Ma
         ),
         "extra": {"arena": score},
     }
+
+
+def _frame(steps: Steps) -> Json | None:
+    """The first request's tools, settings and, where the protocol keeps it there, system prompt."""
+    calls = (step.event for step in steps if isinstance(step.event, e.ModelCalled) and step.event.role == "agent")
+    return next(({"request": msgspec.json.decode(call.frame.read())} for call in calls), None)
 
 
 def _turns(steps: Steps) -> list[Json]:

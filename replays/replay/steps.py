@@ -143,8 +143,9 @@ class Steps(list[Step]):
                 step = self._calls.get(event.call)
             case e.CommandFinished() if self._running.get(event.call_id):
                 step = self._running[event.call_id].pop()
-            case e.FilesChanged() if self and isinstance(self[-1].last.event, e.CommandFinished):
-                step = self[-1]  # Unless steps lie between, which would put the changes out of order.
+            case e.FilesChanged() if self and isinstance(self.records[-1].event, e.CommandFinished):
+                # Behind steps that began while the command ran, its changes would be out of order.
+                step = self[-1] if self[-1].last is self.records[-1] else None
         if step:
             step.sequels.append(event)
             step.last = record

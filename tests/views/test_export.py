@@ -11,6 +11,7 @@ from uv import find_uv_bin
 
 from benchmarks.synthetic_log import write_log
 from replays.log import open_log
+from tests.mocks import ModelServer, steps
 from tests.support import BEST, deliver
 from tests.views.logs import FORMULA, SOLVER
 
@@ -105,10 +106,12 @@ def test_harbor_accepts_the_trajectories(arena, log, task, tmp_path):
     uv("pip", "install", "--python", "harbor", "pydantic")
     uv("pip", "install", "--python", "harbor", "--no-deps", "--python-version", "3.12", HARBOR)
 
-    arena.run(task, "--agent-command", f"ask 'How heavy may a crate be?'; {deliver(BEST)}")
+    script = ("ask 'How heavy may a crate be?'", lambda asked: asked.run("false", deliver(BEST)))
+    with ModelServer(steps(*script)) as server:
+        arena.run(task, "--model", "openai/mock", "--model", "anthropic/mock", env=server.env)
     export(arena, arena.log, "atif", "atif/real")
     export(arena, log, "atif", "atif/eventful")
     paths = sorted(tmp_path.glob("atif/*/*.json"))
-    assert [(result.returncode, result.stderr) for result in map(validate, paths)] == [(0, "")] * 4
+    assert [(result.returncode, result.stderr) for result in map(validate, paths)] == [(0, "")] * 5
     paths[0].write_text(paths[0].read_text().replace('"step_id": 2', '"step_id": 7'))
     assert validate(paths[0]).returncode == 1

@@ -15,7 +15,7 @@ from replays.replay.diffs import MAX_BYTES, Edit
 from replays.replay.session import Replay
 from replays.replay.steps import Steps, document
 from tests.support import HEAVY, deliver
-from tests.views.logs import HOSTILE, SOLVER, session_log, start, wrote
+from tests.views.logs import HOSTILE, SOLVER, finished, session_log, start, wrote
 
 KINDS = [
     *("start", "command", "fault"),
@@ -60,6 +60,13 @@ def test_results_find_their_commands(arena, log):
     ]
     assert commands[-1]["files"][0]["diff"].endswith(" h.run()\n+print(1)")
     assert commands[-1]["candidates"][0]["cases"][0]["objective"] == -10
+
+
+def test_changes_are_not_given_to_the_wrong_command():
+    slow, quick = (e.CommandStarted(name, call_id=name) for name in ("slow", "quick"))
+    events = [start(), slow, quick, finished("", call_id="quick"), finished("", call_id="slow"), wrote({"/f": "x"})]
+    steps = Steps(e.Record(seq, 0, "1", event) for seq, event in enumerate(events))
+    assert [(step.kind, len(step.edits)) for step in steps[1:]] == [("command", 0), ("command", 0), ("files", 1)]
 
 
 def test_stages_are_those_of_the_analysis(arena, tmp_path):
