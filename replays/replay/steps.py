@@ -200,6 +200,7 @@ def _fields(step: Step) -> Iterator[tuple[str, Any]]:
 
 def _merged(opening: e.Event, closing: E | None, kind: type[E]) -> Iterable[tuple[str, Any]]:
     """What has yet to come back is null."""
-    result = structs.asdict(closing) if closing else dict.fromkeys(kind.__struct_fields__)
-    opened = structs.asdict(opening)
-    return (opened | result | opened).items()
+    fields = structs.asdict(opening)
+    for name in kind.__struct_fields__:
+        fields.setdefault(name, getattr(closing, name, None))
+    return fields.items()
