@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from tests.episodes import bakery
 
+from tests.episodes import bakery
 from tests.mocks import ModelServer, steps
 from tests.support import Arena, write_task
 

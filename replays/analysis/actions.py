@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal
 
 import msgspec
@@ -11,11 +11,13 @@ from msgspec import Struct
 from replays.analysis import shell, signs
 from replays.analysis.shell import Call, name_of
 from replays.analysis.signs import Purpose
+from replays.blob import Blob
 from replays.events import CommandStarted
 
 MAX_CALLS = 200  # In the shell scripts that one call runs, which may well run themselves.
 INTERPRETER = re.compile(r"python[\d.]*|pypy3?|node|julia|Rscript|java|minizinc|highs|glpsol|cbc|pytest|\$\{?PY\w*\}?")
 SHELLS = {"sh", "bash", "source", "."}
+SCRIPTS = (".sh", ".bash")
 COMPILERS = {"gcc", "g++", "cc", "c++", "clang", "clang++", "rustc"}
 WRITERS = {"cat", "tee", "echo", "printf"}
 READERS = {"cat", "tail", "head", "grep", "less", "sed", "awk", "wait"}
@@ -48,30 +50,29 @@ def calls_of(command: CommandStarted) -> list[Call]:
 
 
 class Codebase:
-    """The agent's code. Files go by name, since a command's working folder is not on record."""
+    """The agent's code, read only when it is asked about. Files go by name: a command's folder is not on record."""
 
     def __init__(self) -> None:
-        self._purposes: dict[str, Purpose | None] = {}
-        self._scripts: dict[str, str] = {}
+        self._files: dict[str, Blob] = {}
+        self._purposes: dict[tuple[str, Blob], tuple[Purpose | None, list[str]]] = {}
 
-    def learn(self, path: str, code: str) -> Purpose | None:
+    def learn(self, path: str, code: Blob) -> None:
+        self._files[name_of(path)] = code
+
+    def purpose(self, path: str) -> Purpose | None:
         name = name_of(path)
-        if name.endswith((".sh", ".bash")):
-            self._scripts[name] = code
-        self._purposes[name] = self._purpose(code, name)
-        return self._purposes[name]
+        return self._purpose(self._files[name], name) if name in self._files else None
 
     def actions(self, call: Call) -> Iterator[Action]:
         """What a call does, with the shell scripts that it runs."""
-        pending = [call]
-        for _ in range(MAX_CALLS):
-            if not pending:
-                return
+        pending, room = [call], MAX_CALLS
+        while pending:
             call = pending.pop()
-            if call.program in SHELLS or call.program in self._scripts:
-                pending += reversed(list(shell.calls(self._script(call), within=call)))
-            else:
+            if call.program not in SHELLS and not call.program.endswith(SCRIPTS):
                 yield from self._program(call)
+            elif room:
+                inner = list(islice(shell.calls(self._script(call), within=call), room))
+                pending, room = pending + inner[::-1], room - len(inner)
 
     def _program(self, call: Call) -> Iterator[Action]:
         written = (*call.targets, *call.arguments) if call.program == "tee" else call.targets
@@ -79,18 +80,25 @@ class Codebase:
         if call.program == "backtest":
             yield Action("backtest", "solver", call.targets, call.background)
         elif call.program in WRITERS and sources and (call.stdin or call.program in ("echo", "printf")):
-            yield Action("write", self.learn(sources[0], call.stdin or " ".join(call.arguments)))
+            before = self._text(sources[0]) if call.appends else ""
+            self.learn(sources[0], Blob.of(f"{before}\n{call.stdin or ' '.join(call.arguments)}"))
+            yield Action("write", self.purpose(sources[0]))
         elif call.program in READERS:
             yield Action("poll") if call.program == "wait" else Action("read", files=call.arguments)
         elif call.program in COMPILERS and "-o" in call.arguments[:-1]:
-            self._purposes[name_of(call.arguments[call.arguments.index("-o") + 1])] = self._named(call.arguments)
-        elif purpose := self._purposes.get(call.program) or self._interpreted(call):
+            source = next((word for word in call.arguments if signs.SOURCE.search(word)), "")
+            self.learn(call.arguments[call.arguments.index("-o") + 1], Blob.of(self._text(source)))
+        elif purpose := self.purpose(call.program) or self._interpreted(call):
             yield Action("run", purpose, call.targets, call.background)
 
+    def _text(self, path: str) -> str:
+        return code.text()[: signs.MAX_READ] if (code := self._files.get(name_of(path))) else ""
+
     def _script(self, call: Call) -> str:
-        words = [word for word in call.arguments if not word.startswith("-")]
-        path = call.program if call.program in self._scripts else name_of(words[0]) if words else ""
-        return self._scripts.get(path, words[0] if words else call.stdin)
+        if call.program not in SHELLS:
+            return self._text(call.program)
+        # With `-c` that is the script itself, and otherwise its name, which as a command runs it.
+        return next((word for word in call.arguments if not word.startswith("-")), call.stdin)
 
     def _interpreted(self, call: Call) -> Purpose | None:
         arguments = call.arguments
@@ -98,18 +106,21 @@ class Codebase:
             return None
         for flag, value in pairwise(arguments):
             if flag in ("-c", "-e"):
-                return self._purpose(value)
-            if flag == "-m" and f"{value}.py" in self._purposes:
-                return self._purposes[f"{value}.py"]
-        if any(signs.SOURCE.search(word) for word in arguments):
-            return self._named(arguments)
-        return self._purpose(call.stdin)
+                return self._purpose(Blob.of(value))
+            if flag == "-m" and f"{value}.py" in self._files:
+                return self.purpose(f"{value}.py")
+        script = next((word for word in arguments if signs.SOURCE.search(word)), None)
+        return self.purpose(script) if script else self._purpose(Blob.of(call.stdin))
 
-    def _named(self, words: tuple[str, ...]) -> Purpose | None:
-        return next((self._purposes.get(name_of(word)) for word in words if signs.SOURCE.search(word)), None)
-
-    def _purpose(self, code: str, name: str = "") -> Purpose | None:
+    def _purpose(self, code: Blob, name: str = "") -> Purpose | None:
         """Code with no purpose of its own has that of a module of the agent's which it imports."""
-        modules = re.findall(r"\b(?:import|from) (\w+)", code[: signs.MAX_READ])
-        borrowed = (self._purposes.get(f"{module}.py") for module in modules)
-        return signs.purpose(code, name) or next(filter(None, borrowed), None)
+        own, imports = self._read(code, name)
+        borrowed = (self._read(self._files[module], module)[0] for module in imports if module in self._files)
+        return own or next(filter(None, borrowed), None)
+
+    def _read(self, code: Blob, name: str) -> tuple[Purpose | None, list[str]]:
+        if (name, code) not in self._purposes:
+            text = code.text()[: signs.MAX_READ]
+            imports = [f"{module}.py" for module in re.findall(r"(?:import|from) (?:\w{1,40}\.)?(\w+)", text)]
+            self._purposes[name, code] = signs.purpose(text, name), imports
+        return self._purposes[name, code]

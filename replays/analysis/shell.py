@@ -19,6 +19,7 @@ class Call(Struct, frozen=True):
     arguments: tuple[str, ...] = ()
     stdin: str = ""  # From a here-document.
     targets: tuple[str, ...] = ()  # The files to which its output goes.
+    appends: bool = False
     background: bool = False
 
 
@@ -52,8 +53,8 @@ def _redirected(call: Call, redirect: Node) -> Call:
         if node.type in ("heredoc_body", "herestring_redirect"):
             call = structs.replace(call, stdin=_word(node))
         target = node.child_by_field_name("destination") if node.type == "file_redirect" else None
-        if target and target.type != "number" and not _word(node).startswith("<"):
-            call = structs.replace(call, targets=(*call.targets[-3:], _word(target)))
+        if target and target.type != "number" and not (text := _word(node)).startswith("<"):
+            call = structs.replace(call, targets=(*call.targets[-3:], _word(target)), appends=text.startswith(">>"))
     return call
 
 

@@ -23,8 +23,9 @@ _SEARCH = re.compile(
     r"|[<>]=? ?best|\bbest\w{0,20} ?[<>]",
     re.IGNORECASE,
 )
+_STILL_FITS = re.compile(r"if [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]")  # The heart of any greedy construction.
 _WRITES = re.compile(r"json\.dump\(|\.write_text\(|\.write\(|\.to_json\(|ofstream|writeFile|fprintf\(|file=(?!sys)")
-_PLAN = re.compile(r"/output\b|\b(plan|sol|solution)\w{0,20}(\{.{0,20}\})?\.json|output_path")
+_PLAN = re.compile(r"[/\"']output\b|\b(plan|sol|solution)\w{0,20}(\{.{0,20}\})?\.json|output_path")
 _TESTS = re.compile(r"\bassert\b|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?\b|\bok\b|\ball\(", re.IGNORECASE)
 _SOLVER_NAME = re.compile(r"solve|heuristic|optimi[sz]|greedy|anneal|\ba?lns|\bmi?lp\b|\bmip\b|cp_?sat|policy|strategy")
 _CHECK_NAME = re.compile(r"check|valid|verif|audit|^test")
@@ -43,8 +44,8 @@ _NO_TROUBLE = re.compile(
 _FAILURE = re.compile(
     rf"\b({_TROUBLE}|violat\w{{1,4}}|fail|false|exceed\w{{0,2}}|mismatch|not (ok|valid|feasible))\b", re.IGNORECASE
 )
-_PASS = re.compile(r"\b(checks?|validation|verification|verify)\W{1,3}(passed|ok)\b|\b(verified|validated)\b", re.I)
-_DETACHED = re.compile(r"running in (the )?background|Process running with session ID", re.IGNORECASE)
+_PASS = re.compile(r"(checks?|validation|verification|verify)\W{1,3}(passed|ok)\b|v(?<!\wv)(erified|alidated)\b")
+_DETACHED = re.compile(r"running (in (the )?background|with session ID)")
 _STATUS = re.compile(
     r"<(\w{0,20}status|task_\w{1,9}|timestamp|exit_code)>[^<]{0,99}|</?[\w-]{1,30}>|^started\b.*"
     r"|^(Chunk ID|Wall time|Process (running|exited)|Original token count|Output:|==> ).*",
@@ -64,7 +65,8 @@ def purpose(code: str, name: str = "") -> Purpose | None:
         return "solver"
     if handles_plans and _TESTS.search(code):
         return "check"
-    return "solver" if _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code) else None
+    named = _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code)
+    return "solver" if named or _STILL_FITS.search(code) else None
 
 
 def crashed(output: str) -> bool:
@@ -76,7 +78,8 @@ def finds_fault(output: str) -> bool:
 
 
 def reports_check(output: str) -> bool:
-    return bool(_PASS.search(output))
+    """A solver that checks its plan says so last."""
+    return bool(_PASS.search(output[-1000:].lower()))
 
 
 def detached(output: str) -> bool:

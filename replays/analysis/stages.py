@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from replays.analysis.results import MILESTONES, STAGES, Milestone, MilestoneNam
 from replays.analysis.shell import Call, name_of
 from replays.workspace import plan_path
 
+LOGS = (".log", ".out", ".output")
 PLACEHOLDER = len(b"null\n")  # A file no longer than this, such as `{}`, is not yet a plan.
 
 
@@ -91,9 +92,10 @@ class _Tracker:
                 (self._plans.add if file.size > PLACEHOLDER else self._plans.discard)(file.path)
             elif self._rolling and file.size > PLACEHOLDER and signs.ROUND_PLAN.search(file.path):
                 self._reach("first_candidate", seq)
-            code = file.content if signs.SOURCE.search(file.path) else None
-            if code and self._code.learn(file.path, code.text()) == "solver":
-                self._reach("code_written", seq)
+            elif file.content and signs.SOURCE.search(file.path):
+                self._code.learn(file.path, file.content)
+                if not self.reached and self._code.purpose(file.path) == "solver":
+                    self._reach("code_written", seq)
         if self._plans:
             self._reach("complete_candidate" if self._plans == self._paths else "first_candidate", seq)
 
@@ -120,27 +122,26 @@ class _Tracker:
         result = command.result.event if command.result else None
         if not isinstance(result, e.CommandFinished) or action.verb == "write":
             return
-        if action.verb in ("run", "backtest"):
-            if action.background or signs.detached(result.output.text()):
-                self._jobs |= {name_of(log): (command.seq, action) for log in action.files or ["nohup.out"]}
-            else:
-                self._hear(action, result, command.seq)
-        for log in self._jobs if action.verb == "poll" else map(name_of, action.files if action.verb == "read" else ()):
-            if (job := self._job(log)) and signs.has_news(result.output.text()):
-                self._hear(job[1], result, job[0], command.seq)
+        if action.verb in ("read", "poll"):
+            if (jobs := self._jobs_seen(action)) and signs.has_news(output := result.output.text()):
+                for started, run in jobs:
+                    self._hear(run, result, output, started, command.seq)
+        elif action.background or signs.detached(output := result.output.text()):
+            self._jobs |= {name_of(log): (command.seq, action) for log in action.files or ["nohup.out"]}
+        else:
+            self._hear(action, result, output, command.seq)
 
-    def _job(self, log: str) -> tuple[int, Action] | None:
-        """A log's name may be a pattern, or one that a CLI chose."""
-        if log in self._jobs or not log.endswith((".log", ".out", ".output")):
-            return self._jobs.get(log)
-        return next(reversed(self._jobs.values()), None)
+    def _jobs_seen(self, look: Action) -> list[tuple[int, Action]]:
+        """A log's name may be a pattern, or one that a CLI chose. Then it is taken for the latest job's."""
+        named = [self._jobs[log] for log in map(name_of, look.files) if log in self._jobs]
+        unnamed = look.verb == "poll" or any(path.endswith(LOGS) for path in look.files)
+        return named or list(islice(reversed(self._jobs.values()), unnamed))
 
-    def _hear(self, run: Action, result: e.CommandFinished, *events: int) -> None:
+    def _hear(self, run: Action, result: e.CommandFinished, output: str, *events: int) -> None:
         """The agent sees how a run went."""
-        output = result.output.text()
-        if run.purpose == "solver" and not signs.crashed(output):
+        if run.purpose == "solver" and not self._has("solver_run") and not signs.crashed(output):
             self._reach("solver_run", *events)
-        is_check = run.purpose == "check" or run.verb == "backtest" or signs.reports_check(output)
-        passed = not (result.exit_code or result.stopped or signs.finds_fault(output))
-        if self._has("complete_candidate") and is_check and passed:
-            self._reach("checked", *events)
+        if self._has("complete_candidate") and not result.exit_code and not result.stopped:
+            is_check = run.purpose == "check" or run.verb == "backtest" or signs.reports_check(output)
+            if is_check and not signs.finds_fault(output):
+                self._reach("checked", *events)
