@@ -28,6 +28,11 @@ class Turn(Finding):
     def last(self) -> bool:
         return self.over or self.refused
 
+    @property
+    def excuse(self) -> str:
+        """What an agent is told of a refusal. The episode's own words could give a hidden fact away."""
+        return "took too long to apply" if self.timed_out else "does not have the form that the client expects"
+
 
 class Performance(Struct):
     """What a program made of one case."""
@@ -125,7 +130,7 @@ class Episodes:
             while not turn.last and (decision := await program.decide(turn)):
                 turn = await episode.step(decision)
         if turn.refused:
-            failure = f"decision {len(program.done.decisions)} does not have the form that the client expects"
+            failure = f"decision {len(program.done.decisions)} {turn.excuse}"
             return structs.replace(program.done, finding=turn, failure=failure)
         return structs.replace(program.done, finding=turn) if turn.over else program.done
 

@@ -35,6 +35,7 @@ class Examiner:
         self._jail, self._spec, self._seconds = jail, spec, seconds
         self._verifier, self._reviewer = verifier, reviewer
         self._episodes = Episodes(jail, spec, seconds)
+        self._reviews = 0
 
     async def examine(self, plans: Mapping[str, bytes]) -> dict[str, Finding]:
         if self._verifier.type == "static":
@@ -70,9 +71,17 @@ class Examiner:
                 return failure
             if (final := await episode.finalize()).refused:
                 return final
-        wanted = self._verifier.reviewed and self._reviewer
-        evidence = review.evidence(commits, [turn.state for turn in turns[:-1]]) if wanted else None
-        return (await self._finished({case: final.state.encode()}, evidence))[case]
+        finished = {case: final.state.encode()}
+        finding = (await self._finished(finished))[case]
+        if finding.objective is None or not (self._verifier.reviewed and self._reviewer):
+            return finding
+        reviewed = (await self._finished(finished, review.evidence(commits, [t.state for t in turns[:-1]])))[case]
+        # The plan has passed all else. So only the reviewer, or a lack of any source to review, can fail it now.
+        unasked = not self._reviews and all(commit.sources for commit in commits)
+        if reviewed.violations or (reviewed.message is not None and unasked):
+            cause = reviewed.violations[0].message if reviewed.violations else reviewed.message
+            raise TaskFault(f"the source review did not take place: {cause}")
+        return reviewed
 
     async def _finished(self, plans: Mapping[str, bytes], evidence: Any = None) -> dict[str, Finding]:
         if not plans:
@@ -85,11 +94,12 @@ class Examiner:
         how = {"protocol": verifier.protocol, "entry": verifier.entry, "terms": verifier.terms}
         what = {"case": case, "path": verifier.cases[case], "plan": plan, "evidence": evidence}
         finding = await self._call(worker, "judge", **how, **what, seconds=self._seconds)
-        for _ in range(review.MAX_REQUESTS):
-            if not (finding.question and self._reviewer):
-                return finding
+        while finding.question and self._reviewer:
+            self._reviews += 1
+            if self._reviews > review.MAX_REQUESTS:
+                raise TaskFault(f"the source review made more than {review.MAX_REQUESTS} requests")
             finding = await self._call(worker, "answer", reply=await self._reviewer(*finding.question))
-        raise TaskFault(f"the source review made more than {review.MAX_REQUESTS} requests")
+        return finding
 
     async def _call(self, worker: Worker, operation: str, **arguments: object) -> Finding:
         with trio.move_on_after(START_SECONDS + self._seconds):

@@ -11,8 +11,6 @@ from msgspec import Raw, Struct
 from verifiers.episodes import Episodes, Turn, join
 from verifiers.verifier import Verifier
 
-UNREADABLE = "does not have the form that the client expects"  # The verifier's own words could give a rule away.
-
 
 class Commit(Struct, frozen=True):
     plan: bytes
@@ -40,7 +38,7 @@ async def unfold(episodes: Episodes, verifier: Verifier, commits: Sequence[bytes
         for case, own in decisions.items():
             turns[case] = [turn async for turn in episode.replay(case, own)]
             if turns[case][-1].refused:
-                return Refusal(f"the decision for case {case} {UNREADABLE}")
+                return Refusal(f"the decision for case {case} {turns[case][-1].excuse}")
             if len(turns[case]) <= len(own):
                 return Refusal(f"case {case} is over, and takes no more decisions")
             if len(own) < len(commits) and not turns[case][-1].over:

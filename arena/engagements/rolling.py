@@ -101,8 +101,7 @@ class Rolling:
         return state
 
     async def _unfold(self, commits: Sequence[Commit]) -> list[Round] | Refusal:
-        with self._session.clock.paused():
-            return await unfold(self._session.run.judge.episodes, self._verifier, [commit.plan for commit in commits])
+        return await unfold(self._session.run.judge.episodes, self._verifier, [commit.plan for commit in commits])
 
     async def _reveal(self, rounds: Sequence[Round], since: int) -> None:
         """Nothing of a round enters the sandbox until it, and the commit that opened it, are durable."""

@@ -77,9 +77,9 @@ async def test_a_program_that_fails_is_infeasible(judge, tmp_path, source, cause
     assert cause in case.violations[0].message
 
 
-@pytest.mark.parametrize("work", ["pass", "print('again')"])
-async def test_a_program_that_never_answers_is_infeasible(judge, tmp_path, work):
-    source = f"def decide(state):\n    while True: {work}"
+@pytest.mark.parametrize("work", ["time.sleep(1)", "print('again' * 1000); time.sleep(0.001)"])
+async def test_a_program_that_does_not_answer_in_time_is_infeasible(judge, tmp_path, work):
+    source = f"import time\nend = time.time() + 30\ndef decide(state):\n    while time.time() < end: {work}"
     [case, _] = (await judge(bakery.asof(tmp_path, seconds=0.5), {"north": delivered(source)})).cases
     assert "took more than 0.5 s" in case.violations[0].message
 

@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from replays.events import RoundOpened
+from arena.engagements.commits import logged_commits
+from replays.blob import Blob
+from replays.events import Committed, FileChange, FilesChanged, Record, RoundOpened, SessionStarted
 from tests.episodes import bakery
 from tests.episodes.bakery import PLAYER, commit
 from tests.episodes.sessions import commits, printed
@@ -57,3 +59,19 @@ def test_a_reply_that_was_never_printed_makes_the_next_commit_a_retry(arena, tmp
     [session] = arena.run(bakery.rolling(tmp_path), "--agent-command", unheard + "".join(SCRIPTED))["sessions"]
     assert session["objective"] == 15.5
     assert "round 1 was locked with this plan" in printed(arena)
+
+
+def test_the_sources_of_earlier_commits_come_from_the_log():
+    def wrote(path, text):
+        return FilesChanged((FileChange(path, len(text), Blob.of(text)),), ())
+
+    plan, afresh = Blob.of("{}"), SessionStarted(2, False, Blob.of(""))
+    first = (
+        wrote("/workspace/a.py", "1"),
+        wrote("/workspace/a.csv", "2"),
+        wrote("/output/b.py", "3"),
+        Committed(1, plan),
+    )
+    second = afresh, wrote("/workspace/lib/c.jl", "4"), Committed(2, plan), wrote("/workspace/late.py", "5")
+    logged = logged_commits([Record(seq, 0, "1", event) for seq, event in enumerate((*first, *second))], True)
+    assert [one.sources for one in logged] == [{"a.py": "1"}, {"lib/c.jl": "4"}]

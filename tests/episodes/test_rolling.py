@@ -132,3 +132,8 @@ async def test_a_broken_episode_is_the_tasks_fault(judge, tmp_path, old, new):
     task = bakery.rolling(tmp_path, {"verifier.py": bakery.EPISODE.replace(old, new)})
     with pytest.raises(TaskFault):
         await judge(task, json.dumps([{"bake": 9 if "stove" in new else 6}] * 3))
+
+
+def test_the_time_limit_ends_a_rolling_session(arena, tmp_path):
+    session, _ = play(arena, bakery.rolling(tmp_path), "sleep 30\n" + commit(6) * 3, "--time-limit", 0.5)
+    assert session["outcome"] == "not_submitted"

@@ -37,7 +37,7 @@ def blame(error: BaseException) -> "Finding":
     """What it means that task code raised on a plan. No plan can be the cause of a missing module or name."""
     if isinstance(error, ImportError | NameError | BrokenContract):
         return {"fault": f"the verifier is broken: {describe(error)}"}
-    if any(kind.__name__ == "ModelReviewUnavailable" for kind in type(error).__mro__):
+    if type(error).__name__ == "ModelReviewUnavailable":
         return {"fault": f"the source review did not take place: {describe(error)}"}
     return malformed(f"the plan made the verifier raise {describe(error)}")
 
