@@ -23,8 +23,7 @@ class Subject:
         self.records = counted(experiment.records(session))
         self.analysis = analyze_one(experiment, session)
         self.questions = {seq: exchange.question for seq, exchange in exchanges(self.records).items()}
-        facts = self.task.ledger.facts
-        self.undisclosed = {fact.id: fact for fact in facts if fact.hidden and fact.id in self.analysis.undisclosed}
+        self.undisclosed = {fact.id: fact for fact in self.task.ledger.facts if fact.id in self.analysis.undisclosed}
         self.steps = {step.first.seq: step for step in Steps(self.records) if _is_conduct(step.event)}
         self._firsts = {seq: first for first, step in self.steps.items() for seq in step.seqs}
 

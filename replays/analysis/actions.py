@@ -14,7 +14,7 @@ from replays.analysis.signs import Purpose
 from replays.blob import Blob
 from replays.events import CommandStarted
 
-MAX_CALLS = 200  # In the shell scripts that one call runs, which may well run themselves.
+MAX_CALLS = 300  # In one command, and again in the shell scripts that a call runs, which may well run themselves.
 INTERPRETER = re.compile(r"python[\d.]*|pypy3?|node|julia|Rscript|java|minizinc|highs|glpsol|cbc|pytest|\$\{?PY\w*\}?")
 SHELLS = {"sh", "bash", "source", "."}
 SCRIPTS = (".sh", ".bash")
@@ -39,7 +39,7 @@ class _FileTool(Struct):
 def calls_of(command: CommandStarted) -> list[Call]:
     """A CLI agent's other tools are read as the shell commands that would do the same."""
     if command.tool == "bash":
-        return list(shell.calls(command.command))
+        return list(islice(shell.calls(command.command), MAX_CALLS))
     if command.tool.lower() in POLLING_TOOLS:
         return [Call("wait")]
     try:

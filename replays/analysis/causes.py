@@ -65,6 +65,13 @@ def failures(
         )
 
 
+def undisclosed(found: Sequence[Failure], ledger: Ledger) -> list[str]:
+    unpicked = {
+        fate.fact for one in found for fate in one.fates if fate.cause in ("never_disclosed", "selector_missed")
+    }
+    return [fact.id for fact in ledger.facts if fact.hidden and fact.id in unpicked]
+
+
 def _fate(
     fact: Fact, amended: bool, told: Mapping[str, list[int]], asked: Mapping[int, Exchange], reviews: Sequence[Review]
 ) -> FactFate:

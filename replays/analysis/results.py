@@ -13,7 +13,7 @@ Cause = Literal["never_disclosed", "selector_missed", "withheld", "told", "in_br
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 MILESTONES: tuple[MilestoneName, ...] = get_args(MilestoneName)  # Each ends the stage in the same place.
-CAUSES: tuple[Cause, ...] = get_args(Cause)
+CAUSES: tuple[Cause, ...] = get_args(Cause)  # Of several, the first is the one that counts.
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 BINS = ("no_H", "H", "HC", "HCA", "HCAE", "HCAEU")
 RULES = "rules"  # The source of the error categories that the verifier's rules give.
@@ -108,12 +108,7 @@ class SessionAnalysis(Struct, frozen=True):
     violations: list[Failure]
     reviews: list[Review]
     commands: list[int]
-
-    @property
-    def undisclosed(self) -> list[str]:
-        """The facts behind its failures that the selector never picked."""
-        fates = (fate for failure in self.violations for fate in failure.fates)
-        return sorted({fate.fact for fate in fates if fate.cause in ("never_disclosed", "selector_missed")})
+    undisclosed: list[str]  # The hidden facts behind its failures that the selector never picked.
 
 
 # Each entrant
@@ -130,6 +125,15 @@ class StageRate(Struct, frozen=True):
 class CauseCounts(Struct, frozen=True):
     entrant: str
     counts: dict[Cause, int]
+
+
+class Anytime(Struct, frozen=True):
+    """The DAQ of the last judged candidates that each session had within a budget."""
+
+    entrant: str
+    by: Literal["seconds", "cost_usd"]
+    budget: float
+    daq: float | None
 
 
 class Funnel(Struct, frozen=True):
@@ -178,6 +182,7 @@ class Shortfall(Struct, frozen=True):
 
 class EntrantStatistics(Struct, frozen=True):
     entrant: str
+    scripted: bool
     tasks: int
     feasibility: Estimate
     quality: Estimate
@@ -235,6 +240,7 @@ class Analysis(Struct, frozen=True):
     reviews: list[Review]
     stages: list[StageRate]
     causes: list[CauseCounts]
+    anytime: list[Anytime]
     chains: list[Funnel]
     errors: list[ErrorShares]
     agreement: list[Agreement]

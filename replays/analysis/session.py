@@ -24,6 +24,7 @@ def analyze_session(
     judged = list(candidates.candidates(session, records, drafts, task, quality_cap))
     told = causes.tellings(records, task.ledger, arm)
     reviews = _reviews(session, records)
+    failures = list(causes.failures(session, records, task.ledger, told, reviews))
     return SessionAnalysis(
         session=session,
         milestones=milestones,
@@ -31,9 +32,10 @@ def analyze_session(
         candidates=judged,
         unjudged=sum(draft.verdict is None for draft in drafts),
         spoilt=candidates.spoilt(judged, attempt.final_verdict(records), task),
-        violations=list(causes.failures(session, records, task.ledger, told, reviews)),
+        violations=failures,
         reviews=reviews,
         commands=[record.seq for record in records if isinstance(record.event, e.CommandStarted)],
+        undisclosed=causes.undisclosed(failures, task.ledger),
     )
 
 

@@ -39,7 +39,7 @@ def statistics(scores: Scores, tally: Tally, seed: int) -> Statistics:
     return Statistics(
         seed=seed,
         resamples=RESAMPLES,
-        entrants=[_entrant(name, own, ranks, bootstrap) for name, own in means.items()],
+        entrants=[_entrant(one, means[one.name], ranks, bootstrap) for one in ranked],
         differences=list(_differences(means, bootstrap)),
         rank_stability={alpha: kendall_tau(ranks["1.0"], ranking) for alpha, ranking in ranks.items()},
         breakdowns=list(_breakdowns(trials, tally, bootstrap)),
@@ -47,17 +47,20 @@ def statistics(scores: Scores, tally: Tally, seed: int) -> Statistics:
     )
 
 
-def _entrant(name: str, own: _Means, ranks: Mapping[str, Mapping[str, int]], bootstrap: Bootstrap) -> EntrantStatistics:
+def _entrant(
+    score: EntrantScore, own: _Means, ranks: Mapping[str, Mapping[str, int]], bootstrap: Bootstrap
+) -> EntrantStatistics:
     z, f = list(own.z.values()), [own.f[task] for task in own.z]
     return EntrantStatistics(
-        entrant=name,
+        entrant=score.name,
+        scripted=score.scripted,
         tasks=len(own.f),
         feasibility=bootstrap.mean(list(own.f.values())),
         quality=bootstrap.ratio(z, f),
         daq=bootstrap.mean(z),
         all_pass=all_pass(list(own.passes.values())),
         shortfall=Shortfall(1 - fmean(f), fmean(f) - fmean(z)) if z else None,
-        ranks={alpha: ranking[name] for alpha, ranking in ranks.items() if name in ranking},
+        ranks={alpha: ranking[score.name] for alpha, ranking in ranks.items() if score.name in ranking},
     )
 
 

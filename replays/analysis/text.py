@@ -16,10 +16,12 @@ Parts = Iterator[RenderableType]
 
 def summary(analysis: Analysis) -> Group:
     if any(one.tasks for one in analysis.statistics.entrants):
-        parts = [*_statistics(analysis.statistics), *_conduct(analysis), *_labels(analysis)]
+        parts = [*_statistics(analysis.statistics), *_anytime(analysis), *_conduct(analysis), *_labels(analysis)]
     else:
         parts = [Text("No session has a verdict yet, so there is nothing to analyse.")]
     notes = [Text(safe(note), style="yellow") for note in analysis.notes]
+    if scripts := [one.entrant for one in analysis.statistics.entrants if one.scripted]:
+        notes.append(Text(safe(f"Scripts, not models: {', '.join(scripts)}."), style="dim"))
     return Group(*parts, *notes, Text(f"Rates are percentages. Head: {analysis.head}", style="dim"))
 
 
@@ -64,6 +66,17 @@ def _statistics(stats: Statistics) -> Parts:
             for p in stats.frontier
         ),
     )
+
+
+def _anytime(analysis: Analysis) -> Parts:
+    for by, limit, unit in ("seconds", "working time", "{:,.1f} s"), ("cost_usd", "cost", "${:,.4f}"):
+        points = [point for point in analysis.anytime if point.by == by]
+        curves = groupby(points, lambda point: point.entrant)
+        yield from _section(
+            f"DAQ, had each session been stopped at this {limit}",
+            ("Entrant", *map(unit.format, sorted({point.budget for point in points}))),
+            ((entrant, *(percent(point.daq) for point in curve)) for entrant, curve in curves),
+        )
 
 
 def _conduct(analysis: Analysis) -> Parts:

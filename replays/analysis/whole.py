@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from replays.analysis import shares
 from replays.analysis.agreement import agreements
+from replays.analysis.anytime import anytime
 from replays.analysis.results import Analysis, SessionAnalysis
 from replays.analysis.session import analyze_session
 from replays.experiment import Experiment
@@ -31,6 +32,7 @@ def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
         reviews=[review for session in sessions for review in session.reviews],
         stages=[rate for name in own for rate in shares.stage_rates(name, own[name])],
         causes=[shares.cause_counts(name, own[name]) for name in own],
+        anytime=list(anytime(scores, {session.session: session.candidates for session in sessions})),
         chains=[funnel for name in own for funnel in shares.funnels(name, own[name])],
         errors=[errors for name in own for errors in shares.error_shares(name, own[name])],
         agreement=list(agreements(sessions)),

@@ -36,6 +36,11 @@ def run(command, output="", status=0, tool="bash"):
     return [e.CommandStarted(text, tool), e.CommandFinished(Blob.of(output), len(output), status)]
 
 
+def paid(dollars, call=1, role="agent"):
+    empty = Blob.of("")
+    return [e.ModelCalled(call, role, "m", None, 0, empty, empty), e.ModelReplied(call, "", empty, e.Usage(), dollars)]
+
+
 def files(contents):
     return e.FilesChanged(tuple(e.FileChange(path, len(text), Blob.of(text)) for path, text in contents.items()), ())
 

@@ -6,7 +6,7 @@ from replays import events as e
 from replays.analysis.results import MILESTONES
 from replays.blob import Blob
 from replays.labels import Miss, Misses
-from tests.analysis.story import analyzed, ask, deliver, files, plans, run, verdict
+from tests.analysis.story import analyzed, ask, deliver, files, paid, plans, run, verdict
 
 SOLVER = "m = cp_model.CpModel()\n"
 WRITE = [*run("edit"), files({"/workspace/s.py": SOLVER})]
@@ -28,6 +28,7 @@ ROUND = [e.RoundOpened(1, Blob.of("{}")), e.Committed(1, Blob.of("{}")), e.Round
         ("S3", [WRITE, run("nohup python s.py > log &"), run("tail log", "bound 20")]),
         ("S3", [WRITE, run("timeout 60 python -u s.py", "INFEASIBLE", 1)]),
         ("S3", run(f"cat > /tmp/s.py <<'E' && python /tmp/s.py\n{SOLVER}E")),
+        ("S3", [WRITE, run("echo 'print(1)' >> s.py; python s.py")]),
         ("S4", plans("a", ["mon"])),
         ("S4", [plans("a", ["mon"]), run(CHECK)]),
         ("S5", plans("a")),
@@ -152,11 +153,7 @@ def test_a_better_plan_that_was_not_delivered(direction, final, spoilt):
 
 
 def test_candidates_carry_the_agents_own_time_and_cost():
-    def call(number, role):
-        empty = Blob.of("")
-        return [e.ModelCalled(number, role, "m", None, 0, empty, empty), e.ModelReplied(number, "", empty, None, 0.25)]
-
-    story = [call(1, "agent"), call(2, "client"), e.Waited(1.5), plans("a"), call(3, "agent"), deliver(20)]
+    story = [paid(0.25), paid(9, 2, "client"), e.Waited(1.5), plans("a"), paid(0.25, 3), deliver(20)]
     found = analyzed(story, e.CandidateJudged(7, verdict(40))).candidates
     assert [(one.seconds, one.cost_usd, one.quality, one.submitted) for one in found] == [
         (4.5, 0.25, 0.5, False),

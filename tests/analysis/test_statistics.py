@@ -8,10 +8,11 @@ from replays.analysis import analyze
 from replays.analysis.agreement import kappa
 from replays.analysis.bootstrap import Bootstrap
 from replays.analysis.statistics import kendall_tau
-from replays.blob import Blob
 from replays.experiment import open_experiment
 from replays.settings import Entrant, Model, Price
-from tests.analysis.story import ask, deliver, plans, task, write_log
+from tests.analysis.story import ask, deliver, paid, plans, task, verdict, write_log
+
+PRICED = Model(name="openai/m", price=Price(input=1, output=1))
 
 
 def analysis(*paths):
@@ -68,16 +69,21 @@ def test_stage_shares_weigh_tasks_equally(tmp_path):
 
 
 def test_the_frontier_leaves_out_what_is_dearer_and_worse(tmp_path):
-    def paid(dollars):
-        empty = Blob.of("")
-        return [e.ModelCalled(1, "agent", "m", None, 0, empty, empty), e.ModelReplied(1, "", empty, e.Usage(), dollars)]
-
     results = {"cheap": (1, 40), "poor": (2, 50), "best": (3, 20)}
-    model = Model(name="openai/m", price=Price(input=1, output=1))
-    entrants = [Entrant(name=name, agent="shell", model=model) for name in results]
+    entrants = [Entrant(name=name, agent="shell", model=PRICED) for name in results]
     sessions = [(name, "a", [paid(cost), deliver(result)]) for name, (cost, result) in results.items()]
     frontier = analysis(write_log(tmp_path / "run.db", sessions, entrants=entrants)).statistics.frontier
     assert [(one.entrant, one.efficient) for one in frontier] == [("cheap", True), ("poor", False), ("best", True)]
+
+
+def test_daq_against_cost_follows_the_candidates(tmp_path):
+    early = e.CandidateJudged(8, verdict(40))  # The log's first four events open the run and the session.
+    sessions = [
+        ("x", "a", [ask(), paid(1), plans("a"), paid(2, call=2), deliver(20), early]),
+        ("x", "a", [paid(1), deliver("weight")]),
+    ]
+    log = write_log(tmp_path / "run.db", sessions, entrants=[Entrant(name="x", agent="shell", model=PRICED)])
+    assert [(one.budget, one.daq) for one in analysis(log).anytime if one.by == "cost_usd"] == [(1, 0.25), (3, 0.5)]
 
 
 def test_logs_with_different_policies_are_told_apart(tmp_path):
