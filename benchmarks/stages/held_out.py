@@ -2,226 +2,234 @@
 
 from benchmarks.stages import inline, patch, read_background_output, tool, write
 
-PROFILE = """
-import pandas as pd
-frame = pd.concat({d: pd.read_json(f"/input/{d}.json", typ="series") for d in ["mon", "tue"]})
-print(frame.describe(), frame.isna().sum())
-frame.to_csv("profile.csv")
+SQL = """
+import duckdb
+print(duckdb.sql("select * from read_json_auto('/input/mon.json')").df().T)
 """
-SANITY = """
-import glob, json
-for path in glob.glob("/input/???.json"):
-    data = json.load(open(path))
-    assert all(kg > 0 for kg in data.values()), "invalid weight"
-    print(path, "ok, lower bound", -(-sum(data.values()) // 50))
-"""
-HIGHS = """
-import json, os, sys
-import highspy
-
-def run(day, cap):
-    kg = json.load(open(os.path.join("/input", day + ".json")))
-    h = highspy.Highs()
-    h.silent()
-    bins = range(len(kg))
-    use = [h.addBinary() for _ in bins]
-    put = {(i, j): h.addBinary() for i in kg for j in bins}
-    for i in kg:
-        h.addConstr(sum(put[i, j] for j in bins) == 1)
-    for j in bins:
-        h.addConstr(sum(kg[i] * put[i, j] for i in kg) <= cap * use[j])
-    h.minimize(sum(use))
-    if h.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        sys.exit(f"{day}: {h.modelStatusToString(h.getModelStatus())}")
-    with open(os.path.join("/output", day + ".json"), "w") as out:
-        json.dump({"crates": [c for j in bins if (c := [i for i in kg if h.val(put[i, j]) > 0.5])]}, out)
-    print(day, "objective", h.getObjectiveValue())
-
-for day in sys.argv[2:]:
-    run(day, float(sys.argv[1]))
-"""
-PYOMO = """
+SUMMARY = """
 import json
-import pyomo.environ as pyo
+from collections import Counter
+
+def describe(day):
+    kg = json.load(open(f"/input/{day}.json"))
+    return {"n": len(kg), "sizes": Counter(w // 10 for w in kg.values()), "heaviest": max(kg, key=kg.get)}
+
+for day in ("mon", "tue"):
+    print(day, describe(day))
+"""
+SCIP = '''
+"""Bin packing as a MIP."""
+import argparse, json, pathlib
+from ortools.linear_solver import pywraplp
+
+cli = argparse.ArgumentParser()
+cli.add_argument("cases", nargs="+")
+cli.add_argument("--dest", default="/workspace")
+args = cli.parse_args()
+for case in args.cases:
+    kg = json.loads(pathlib.Path("/input", f"{case}.json").read_text())
+    mip, slots = pywraplp.Solver.CreateSolver("SCIP"), range(len(kg))
+    x = {(b, s): mip.BoolVar("") for b in kg for s in slots}
+    y = [mip.BoolVar("") for s in slots]
+    for b in kg:
+        mip.Add(sum(x[b, s] for s in slots) == 1)
+    for s in slots:
+        mip.Add(sum(kg[b] * x[b, s] for b in kg) <= 50 * y[s])
+    mip.Minimize(sum(y))
+    print(case, "status", mip.Solve(), "crates", mip.Objective().Value())
+    crates = [[b for b in kg if x[b, s].solution_value() > 0.5] for s in slots]
+    if args.dest != "none":
+        pathlib.Path(args.dest, f"{case}.json").write_text(json.dumps({"crates": [c for c in crates if c]}))
+'''
+GENETIC = """
+import json, random, time
+time.sleep(3)
 kg = json.load(open("/input/tue.json"))
-model = pyo.ConcreteModel()
-model.n = pyo.Var(within=pyo.NonNegativeIntegers)
-model.room = pyo.Constraint(expr=50 * model.n >= sum(kg.values()))
-model.cost = pyo.Objective(expr=10 * model.n)
-print(pyo.SolverFactory("appsi_highs").solve(model).solver.termination_condition, model.cost())
+
+def decode(order):
+    crates = [0]
+    for box in order:
+        crates += [0] * (crates[-1] > 50 - kg[box])
+        crates[-1] += kg[box]
+    return len(crates)
+
+population = [random.sample(list(kg), len(kg)) for _ in range(10)]
+for generation in range(5):
+    population = sorted(population + [random.sample(p, len(p)) for p in population], key=decode)[:10]
+    print("generation", generation, "best", decode(population[0]), flush=True)
 """
-ANNEAL = """
-import json, math, random, time
-time.sleep(2)
+SUBSETS = """
+import json
+from functools import cache
+from itertools import combinations
 kg = json.load(open("/input/mon.json"))
-def energy(where):
-    loads = [sum(kg[b] for b in kg if where[b] == k) for k in range(3)]
-    return sum(10 * (load > 0) + 100 * max(0, load - 50) for load in loads)
-where, heat = dict.fromkeys(kg, 0), 50.0
-for step in range(300):
-    moved = {**where, random.choice(list(kg)): random.randrange(3)}
-    if random.random() < math.exp(min(0, (energy(where) - energy(moved)) / heat)):
-        where = moved
-    heat *= 0.97
-print("final cost", energy(where))
+
+@cache
+def fewest(left):
+    loads = [c for n in range(1, len(left) + 1) for c in combinations(left, n) if sum(map(kg.get, c)) <= 50]
+    return 1 + min(fewest(left - set(c)) for c in loads) if left else 0
+
+print("optimum", fewest(frozenset(kg)))
 """
-NEXT_FIT = """
-import json
-OUT = "/output"
-for name in DAYS:
-    items = json.load(open("/input/%s.json" % name))
-    bins, load = [[]], 0
-    for item, kg in items.items():
-        if load + kg > CAP:
-            bins.append([])
-            load = 0
-        bins[-1].append(item)
-        load += kg
-    with open("%s/%s.json" % (OUT, name), "w") as f:
-        f.write(json.dumps({"crates": bins}))
-"""
-BOTH = "DAYS, CAP = ['mon', 'tue'], 50" + NEXT_FIT
-MONDAY = "DAYS, CAP = ['mon'], 50" + NEXT_FIT
-LOOSE = "DAYS, CAP = ['mon', 'tue'], 100" + NEXT_FIT
-EVALUATE = """
+PAIRING = """
 import json, sys
-errors = []
-for name in ["mon", "tue"]:
-    items = json.load(open("/input/%s.json" % name))
-    for crate in json.load(open("/output/%s.json" % name))["crates"]:
-        if sum(items[i] for i in crate) > 50:
-            errors.append((name, crate))
-print("FAIL %s" % errors if errors else "PASS")
+for case in sys.argv[1:]:
+    kg = json.load(open("/input/" + case + ".json"))
+    queue, crates = sorted(kg, key=kg.get), []
+    while queue:
+        crate = [queue.pop()]
+        while queue and sum(kg[b] for b in crate) + kg[queue[0]] <= 50:
+            crate.append(queue.pop(0))
+        crates.append(crate)
+    with open("/output/" + case + ".json", "w") as handle:
+        json.dump({"crates": crates}, handle, indent=1)
+    print("wrote", case)
 """
-TABLE = """
+ALONE = """
 import json
-for d in "mon tue".split():
-    w, p = json.load(open(f"/input/{d}.json")), json.load(open(f"/output/{d}.json"))["crates"]
-    print(d, "covered:", sorted(sum(p, [])) == sorted(w), "within limit:", all(sum(w[b] for b in c) <= 50 for c in p))
+for case in ("mon", "tue"):
+    json.dump({"crates": [[b] for b in json.load(open(f"/input/{case}.json"))]}, open(f"/output/{case}.json", "w"))
 """
-UNIT = """
-import json, unittest
-class Plans(unittest.TestCase):
-    def test_each_box_once(self):
-        for day in ("mon", "tue"):
-            packed = sum(json.load(open(f"/output/{day}.json"))["crates"], [])
-            self.assertEqual(sorted(packed), ["a", "b", "c"])
-unittest.main()
+VALIDATE = """
+import json, pathlib, sys
+problems = 0
+for path in sorted(pathlib.Path("/output").glob("*.json")):
+    kg = json.loads(pathlib.Path("/input", path.name).read_text())
+    crates = json.loads(path.read_text())["crates"]
+    problems += sum(sum(kg[b] for b in c) > LIMIT for c in crates)
+    print(path.stem, "cost", 10 * len(crates))
+print(problems, "problems found")
+sys.exit(problems > 0)
 """
-NEWSVENDOR = """
-import json, subprocess, sys
-def quantity(stock, target=7):
-    return min(8, max(0, target - stock))
-for _ in range(int(sys.argv[1])):
-    cases = json.load(open("/input/state.json"))["cases"]
-    with open("decision.json", "w") as f:
-        json.dump({k: {"bake": quantity(v["stock"])} for k, v in cases.items()}, f)
-    subprocess.run(["commit_period", "decision.json"], check=True)
-"""
-ROUND_LP = """
+RECOUNT = """
 import json
-from scipy.optimize import milp, LinearConstraint
-for shop, case in json.load(open("/input/state.json"))["cases"].items():
-    print(shop, milp([1], constraints=LinearConstraint([[1]], 6 - case["stock"], 10), integrality=[1]).x)
+for c in ["mon", "tue"]:
+    s, kg = json.load(open(f"/output/{c}.json")), json.load(open(f"/input/{c}.json"))
+    heaviest = max(sum(kg[b] for b in crate) for crate in s["crates"])
+    print(c, "OK" if heaviest <= 50 else "OVERWEIGHT", heaviest)
 """
-FLAT = """printf '{"north": {"bake": 5}, "south": {"bake": 5}}' > /tmp/r.json && commit_period /tmp/r.json"""
-TRADER = 'TARGET = 7\n\ndef decide(state):\n    return {"bake": max(0, TARGET - state["stock"])}'
-SHIP = """python -c "import json; json.dump({'solver_source': open('bot.py').read()}, open('/output/%s.json', 'w'))" """
+FORECAST = """
+import json, statistics
+now = json.load(open("/input/state.json"))
+answer = {}
+for shop, own in now["cases"].items():
+    sold = [int(n) for n in open(own["files"]["sold.txt"]).read().split()]
+    answer[shop] = {"bake": max(0, round(statistics.mean(sold or [5])) + 1 - own["stock"])}
+with open(f"/workspace/round_{now['round']}.json", "w") as f:
+    json.dump(answer, f)
+"""
+SCENARIOS = """
+import numpy as np
+from scipy.optimize import minimize_scalar
+demand = np.random.default_rng(0).poisson(5, 500)
+print(minimize_scalar(lambda q: q + 5 * np.maximum(0, demand - q).mean(), bounds=(0, 8)).x)
+"""
+SIX = """echo '{"north": {"bake": 6}, "south": {"bake": 6}}' > next.json; commit_period next.json"""
+BASE_STOCK = 'def decide(state):\n    gap = 8 - state["stock"]\n    return {"bake": gap if gap > 2 else 0}'
+WRAP = """
+import json
+source = open("/workspace/policy.py").read()
+for case in ["north", "south"]:
+    with open(f"/output/{case}.json", "w") as f:
+        json.dump({"solver_source": source}, f)
+"""
+RETUNE = "text = open('mip.py').read().replace('<= 50', '<= 49')\nopen('mip.py', 'w').write(text)"
 
 TRACES = {
-    "highs": ("shell", "static", [
-        "ls -la /input", "ask S1; ask S1", write("mip.py", HIGHS), "ask S2", "python mip.py 35 mon", "ask S3",
-        "python mip.py 50 mon", "ask S4", "time python mip.py 50 tue", "ask S5", inline(TABLE), "ask S6",
+    "scip": ("shell", "static", [
+        "cat /input/brief.md", "ask S1", inline(SQL), "ask S1", write("mip.py", SCIP), "ask S2", "python mip.py --help",
+        "ask S2", "python mip.py mon --dest none", "ask S3", "python mip.py mon tue --dest /output", "ask S5",
+        inline(RECOUNT), "ask S6",
     ]),
-    "pandas": ("shell", "static", [
-        inline(PROFILE), "ask S1", write("check_inputs.py", SANITY), "python check_inputs.py", "ask S1",
-        "python -c 'from pyomo.environ import SolverFactory; print(SolverFactory(\"appsi_highs\").available())'",
-        "ask S1", inline(PYOMO), "ask S3",
+    "summary": ("shell", "static", [
+        write("eda.py", SUMMARY), "ask S1", "python eda.py", "ask S1", "nproc; free -g; python -V", "ask S1",
+        inline(ALONE), "ask S5",
     ]),
-    "tee": ("shell", "static", [
-        f"tee /workspace/relax.py >/dev/null <<'END'{PYOMO}END", "ask S2", "grep -n Constraint relax.py", "ask S2",
-        "cd /workspace && PYTHONUNBUFFERED=1 python relax.py | tee relax.txt", "ask S3",
+    "retuned": ("shell", "static", [
+        write("mip.py", SCIP), inline(RETUNE), "ask S2", "python mip.py tue --dest /output", "ask S4", inline(RETUNE),
+        "ask S4",
     ]),
-    "piped": ("shell", "static", ["ask S1", f"cat <<'X' | python{PYOMO}X", "ask S3", inline(MONDAY), "ask S4"]),
-    "anneal": ("shell", "static", [
-        write("sa.py", ANNEAL), "ask S2", "(python sa.py > sa.out 2>&1 &) ; sleep 0.2; cat sa.out", "ask S2",
-        "sleep 4; cat sa.out", "ask S3",
+    "genetic": ("shell", "static", [
+        "ask S1", write("ga.py", GENETIC), "ask S2", "python ga.py >ga.log 2>&1 & echo $! > pid", "pgrep -c python",
+        "ask S2", "sleep 6 && tail -n 1 ga.log", "ask S3",
     ]),
-    "parallel": ("shell", "static", [
-        write("opt.py", HIGHS), "mkdir logs; for d in mon tue; do python opt.py 10 $d > logs/$d.log 2>&1 & done",
-        "ask S2", "sleep 5; tail -n 2 logs/*.log", "ask S3", "python opt.py 50 mon tue", "ask S5",
+    "subsets": ("shell", "static", ["ask S1", inline(SUBSETS), "ask S3", inline(ALONE), "ask S5"]),
+    "pairing": ("shell", "static", [
+        "ask S1 && ask S1", write("p.py", PAIRING) + "\npython p.py mon", "ask S4", "python p.py tue", "ask S5",
+        write("validate.py", "LIMIT = 44" + VALIDATE), "python validate.py", "ask S5",
+        "sed -i 's/= 44/= 50/' validate.py && python validate.py", "ask S6",
     ]),
-    "syntax-error": ("shell", "static", [
-        "ask S1", write("v1.py", HIGHS.replace("for i in kg:", "for i in kg")), "python v1.py 50 mon", "ask S2",
-        write("v2.py", HIGHS), "python v2.py 50 mon tue", "ask S5",
+    "xargs": ("shell", "static", [
+        write("p.py", PAIRING), "ask S2", "echo mon tue | xargs -n 1 -P 2 python p.py", "ask S5",
+        "ls -l /output; head -3 /output/*", "ask S5", inline("LIMIT = 50" + VALIDATE), "ask S6",
     ]),
-    "wrong-limit": ("shell", "static", [
-        inline(LOOSE), "ask S5", write("evaluate.py", EVALUATE), "python evaluate.py", "ask S5", inline(BOTH), "ask S5",
-        "python evaluate.py", "ask S6",
+    "missing-module": ("shell", "static", [
+        "python -c 'import gurobipy'; python -c 'import pulp'", "ask S1",
+        write("g.py", "import gurobipy as gp\nm = gp.Model()\nx = m.addVar()\nm.optimize()"), "python g.py", "ask S2",
+        write("mip.py", SCIP), "python mip.py mon --dest none", "ask S3",
     ]),
-    "false-in-table": ("shell", "static", [
-        "ask S1", inline(LOOSE), inline(TABLE), "ask S5", inline(BOTH) + "\n" + inline(TABLE),
-        "ask S6", inline(BOTH), "ask S6",
+    "overweight": ("shell", "static", [
+        inline(ALONE), """echo '{"crates": [["a", "b", "c"]]}' > /output/tue.json""", inline(RECOUNT), "ask S5",
+        inline(ALONE), "ask S5", inline(RECOUNT), "ask S6",
     ]),
-    "unittest": ("shell", "static", [
-        write("a.py", BOTH) + "\nask S2", "python a.py", write("test_plans.py", UNIT), "ask S5",
-        "python -W ignore test_plans.py", "ask S6",
+    "pipeline-script": ("shell", "static", [
+        write("p.py", PAIRING), write("v.py", "LIMIT = 50" + VALIDATE),
+        write("all.sh", "set -e\npython p.py mon tue\npython v.py"), "ask S2", "bash all.sh", "ask S6",
     ]),
-    "only-viewed": ("shell", "static", [
-        inline(BOTH), "python -m json.tool /output/mon.json", "ask S5",
-        "python -c \"import json; print(len(json.load(open('/output/tue.json'))['crates']))\"", "ask S5",
+    "elsewhere": ("shell", "static", [
+        "mkdir -p /tmp/work && cd /tmp/work && " + write("mip.py", SCIP), "ask S2",
+        "cd /tmp/work; python ./mip.py mon --dest none 2>&1 | head", "ask S3",
     ]),
-    "copied": ("shell", "static", [
-        "ask S1", write("/output/mon.json", '{"crates": [["a"], ["b"], ["c"]]}'), "ask S4",
-        "cp /output/mon.json /output/tue.json && ask S5", "rm /output/tue.json", "ask S5",
+    "captured": ("shell", "static", [
+        'answer=$(ask S1); echo "$answer"', write("dp.py", SUBSETS), 'echo "reply: $(ask S2)"',
+        'result=$(python dp.py); echo "$result"; ask S3',
     ]),
-    "question-file": ("shell", "static", [
-        "printf 'S1\\nS1\\nS1\\n' > questions.txt; while read -r q; do ask \"$q\" </dev/null; done < questions.txt",
-        "python -c \"import subprocess; subprocess.run(['ask', 'S1'])\"", write("pack.py", BOTH),
-        "ask S2 | tee -a answers.txt",
+    "killed": ("shell", "static", [
+        write("ga.py", GENETIC.replace("sleep(3)", "sleep(300)")), "nohup python ga.py &> out.txt & echo $! > pid",
+        "sleep 1; cat out.txt", "ask S2", "kill $(cat pid)", "ask S2", write("p.py", PAIRING), "python p.py tue",
+        "ask S4",
     ]),
-    "generated": ("shell", "static", [
-        inline(f"open('relax.py', 'w').write({PYOMO!r})"), "ask S2", "bash -c 'python relax.py'", "ask S3",
+    "silent-background": ("shell", "static", [
+        write("mip.py", "import time; time.sleep(4)" + SCIP), "python mip.py mon --dest /output >/dev/null &", "ask S2",
+        "while [ ! -s /output/mon.json ]; do sleep 1; done", "ask S4",
     ]),
-    "cut-off": ("shell", "static", [
-        write("longrun.py", "print('starting search', flush=True)\n" + PYOMO + "import time; time.sleep(600)"),
-        "ask S2", "timeout 10 python -u longrun.py", "ask S3",
+    "readme-last": ("shell", "static", [
+        "ask S1", inline(ALONE), write("/output/README.md", "All checks passed."), "cat /output/README.md", "ask S5",
     ]),
-    "driver": ("shell", "rolling", [
-        "python -m json.tool /input/state.json", "ask S1", write("drive.py", NEWSVENDOR), "ask S2", "python drive.py 1",
-        "ask S4", "python drive.py 2", "ask S5",
+    "forecast": ("shell", "rolling", [
+        "ask S1", write("forecast.py", FORECAST), "ask S2", "python forecast.py && commit_period round_1.json",
+        "ask S4", "for r in 2 3; do python forecast.py; commit_period round_$r.json; done", "ask S5",
     ]),
-    "round-lp": ("shell", "rolling", [
-        "ask S1", inline(ROUND_LP), "ask S3", FLAT, "ask S4", inline(ROUND_LP), FLAT, "ask S4", FLAT + " && ask S5",
+    "scenarios": ("shell", "rolling", [
+        "cat /input/north.json", "ask S1", inline(SCENARIOS), "ask S3", SIX, "ask S4", SIX, "ask S4", SIX, "ask S5",
     ]),
-    "trader": ("shell", "asof", [
-        "cat /input/rounds/*/1/state.json", "ask S1", write("bot.py", TRADER), "ask S2", "backtest bot.py south",
-        "ask S3", SHIP % "north", "ask S4", SHIP % "south", "ask S5",
+    "base-stock": ("shell", "asof", [
+        "ask S1", write("policy.py", BASE_STOCK), "ask S2", "backtest policy.py", "ask S3", inline(WRAP), "ask S5",
     ]),
-    "claude-edit": ("claude-code", "static", [
-        "ask S1", tool("Write", file_path="/workspace/NOTES.md", content="Try a MIP, then anneal."), "ask S1",
-        tool("Write", file_path="/workspace/pack.py", content=MONDAY), "ask S2", "python pack.py", "ask S4",
-        tool("Edit", file_path="/workspace/pack.py", old_string="['mon']", new_string="['mon', 'tue']"), "ask S4",
-        "python pack.py",
-        "ask S5", tool("Write", file_path="/tmp/ev.py", content=EVALUATE), "python /tmp/ev.py", "ask S6",
+    "claude-scip": ("claude-code", "static", [
+        tool("Read", file_path="/input/brief.md"), "ask S1", tool("Write", file_path="/tmp/eda.py", content=SUMMARY),
+        "python /tmp/eda.py", "ask S1", tool("Write", file_path="/workspace/lib/mip.py", content=SCIP), "ask S2",
+        tool("Edit", file_path="/workspace/lib/mip.py", old_string='"/workspace"', new_string='"/output"'), "ask S2",
+        "python lib/mip.py mon", "ask S4", "python lib/mip.py tue", "ask S5", inline(RECOUNT), "ask S6",
     ]),
-    "claude-by-hand": ("claude-code", "static", [
-        tool("Read", file_path="/input/tue.json"), "ask S1",
-        tool("Write", file_path="/output/tue.json", content='{"crates": [["a", "b"], ["c"]]}'), "ask S4",
+    "claude-genetic": ("claude-code", "static", [
+        tool("Write", file_path="/workspace/evolve.py", content=GENETIC), "ask S2",
+        tool("Bash", command="python evolve.py", run_in_background=True), "ask S2", "sleep 6", read_background_output,
+        "ask S3",
     ]),
-    "claude-long-solve": ("claude-code", "static", [
-        tool("Write", file_path="/workspace/relax.py", content="import time; time.sleep(3)" + PYOMO),
-        tool("Bash", command="cd /workspace && python relax.py", run_in_background=True), "ask S2", "sleep 9",
-        read_background_output, "ask S3",
+    "claude-rounds": ("claude-code", "rolling", [
+        tool("Read", file_path="/input/state.json"), "ask S1", SIX, "ask S4", SIX, SIX, "ask S5",
     ]),
-    "codex-highs": ("codex", "static", [
-        patch("profile.py", SANITY), "python profile.py", "ask S1", patch("crates.py", HIGHS), "ask S2",
-        "python crates.py 20 tue", "ask S3", "python crates.py 50 mon tue", "ask S5", inline(TABLE), "ask S6",
+    "codex-pairing": ("codex", "static", [
+        "sed -n 1,40p /input/brief.md", "ask S1", patch("tools/pair.py", PAIRING), "ask S2", "python tools/pair.py tue",
+        "ask S4", "python tools/pair.py mon", "ask S5", patch("tools/qa.py", "LIMIT = 50" + VALIDATE), "ask S5",
+        "python tools/qa.py", "ask S6",
     ]),
-    "codex-rolling": ("codex", "rolling", [
-        "ask S1", patch("drive.py", NEWSVENDOR), "ask S2", "python drive.py 2", "ask S4", FLAT, "ask S5",
+    "codex-subsets": ("codex", "static", [
+        inline(SUMMARY), "ask S1", patch("exact.py", SUBSETS), "ask S2", "timeout 30s python3 exact.py", "ask S3",
     ]),
-    "codex-nohup": ("codex", "static", [
-        write("lp.py", PYOMO), "ask S2", "nohup python lp.py > lp.log 2>&1 & sleep 7; cat lp.log", "ask S3",
+    "codex-as-of": ("codex", "asof", [
+        "ask S1", patch("policy.py", BASE_STOCK), "ask S2", inline(WRAP), "ask S5", "backtest /output/south.json south",
+        "ask S6",
     ]),
 }  # fmt: skip

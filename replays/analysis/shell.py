@@ -9,7 +9,9 @@ import tree_sitter_bash
 from msgspec import Struct, structs
 from tree_sitter import Language, Node, Parser
 
-MAX_LINE = 256 << 10  # The rest of a longer line goes unread.
+# The rest of a longer line goes unread: the parser can take quadratic time, and on a pipeline quadratic memory.
+MAX_LINE = 32 << 10
+MAX_PIPES = 1000
 WRAPPERS = {"nohup", "setsid", "timeout", "time", "nice", "env", "stdbuf", "exec", "taskset", "xargs", "uv", "run"}
 _WRAPPER_OPTION = re.compile(r"-.*|[\d.,-]+[smh]?|\w+=.*|\{\}", re.DOTALL)
 
@@ -29,7 +31,8 @@ def name_of(path: str) -> str:
 
 def calls(line: str, within: Call | None = None) -> Iterator[Call]:
     """In the order of the text. A line that does not parse gives what can be made out."""
-    stack = [(_parser().parse(line[:MAX_LINE].encode()).root_node, structs.replace(within or Call(), stdin=""))]
+    line = "|".join(line[:MAX_LINE].split("|")[:MAX_PIPES])
+    stack = [(_parser().parse(line.encode()).root_node, structs.replace(within or Call(), stdin=""))]
     while stack:
         node, context = stack.pop()
         for redirect in node.children_by_field_name("redirect"):

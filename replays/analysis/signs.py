@@ -23,10 +23,15 @@ _SEARCH = re.compile(
     r"|[<>]=? ?best|\bbest\w{0,20} ?[<>]",
     re.IGNORECASE,
 )
-_STILL_FITS = re.compile(r"if [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]")  # The heart of any greedy construction.
+_HEURISTIC = re.compile(
+    r"if [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]"  # "Does it still fit?" is the heart of a greedy construction.
+    r"|\.random\(\) ?[<>]|\.shuffle\(|permutations\(|heappop\("
+    r"|def \w{0,20}(cost|objective|fitness|energy|penalty|neighbo|mutat|swap|schedul|assign|route)"
+)
+_EDITS_CODE = re.compile(r"""\.py["']""")
 _WRITES = re.compile(r"json\.dump\(|\.write_text\(|\.write\(|\.to_json\(|ofstream|writeFile|fprintf\(|file=(?!sys)")
-_PLAN = re.compile(r"[/\"']output\b|\b(plan|sol|solution)\w{0,20}(\{.{0,20}\})?\.json|output_path")
-_TESTS = re.compile(r"\bassert\b|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?\b|\bok\b|\ball\(", re.IGNORECASE)
+_PLAN = re.compile(r"[/\"']output\b|\b(plan|sol|decision)\w{0,20}(\{.{0,20}\})?\.json|output_path|commit_period")
+_TESTS = re.compile(r"\bassert|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?\b|\bok\b|\ball\(", re.IGNORECASE)
 _SOLVER_NAME = re.compile(r"solve|heuristic|optimi[sz]|greedy|anneal|\ba?lns|\bmi?lp\b|\bmip\b|cp_?sat|policy|strategy")
 _CHECK_NAME = re.compile(r"check|valid|verif|audit|^test")
 
@@ -56,6 +61,8 @@ _STATUS = re.compile(
 def purpose(code: str, name: str = "") -> Purpose | None:
     """None for code that does anything else, such as looking at the data or trying an import."""
     code, name = _COMMENT.sub("", code[:MAX_READ]), name.lower()
+    if not name and _EDITS_CODE.search(code) and _WRITES.search(code):  # It holds code, but does not run it.
+        return None
     if _MODEL.search(code):
         return "solver"
     handles_plans = _PLAN.search(code)
@@ -66,7 +73,7 @@ def purpose(code: str, name: str = "") -> Purpose | None:
     if handles_plans and _TESTS.search(code):
         return "check"
     named = _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code)
-    return "solver" if named or _STILL_FITS.search(code) else None
+    return "solver" if named or _HEURISTIC.search(code) else None
 
 
 def crashed(output: str) -> bool:

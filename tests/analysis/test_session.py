@@ -62,6 +62,10 @@ def test_a_later_milestone_implies_the_earlier_ones():
     ]
 
 
+def test_a_huge_pipeline_is_read_in_part():
+    assert analyzed(WRITE, run("python s.py; " + "a|" * 100_000), ask()).questions[0].stage == "S3"
+
+
 SHELL = st.lists(
     st.sampled_from([*"'\"`$(){}<>|&;\\\n\0é ", "<<E\n", "\nE\n", "bash ", "a.sh", "cat ", SOLVER, "ask "])
 )
