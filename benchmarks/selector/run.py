@@ -40,6 +40,7 @@ def figures(results: list[Trial]) -> dict[str, float]:
     return {
         "recall": found / sum(len(trial.wanted) for trial in on_topic),
         "precision": found / sum(len(trial.selected) for trial in results),
+        "facts per question": mean(len(trial.selected) for trial in results),
         "facts per on-topic question": mean(len(trial.selected) for trial in on_topic),
         "off-topic given nothing": mean(not trial.selected for trial in results if not trial.wanted),
     }

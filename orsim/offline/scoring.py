@@ -1,7 +1,7 @@
 """How well each fact of a ledger answers one simple question."""
 
 import textwrap
-from functools import lru_cache
+from functools import cache, lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from orsim.ledger import Fact
 from orsim.offline.embedding import embed, embed_for_good
 from orsim.offline.mpnet import Array
-from orsim.offline.vocabulary import GLOSSARY, THEMES, wording
+from orsim.offline.vocabulary import GLOSSARY, SHOP_TALK, SMALL_TALK, THEMES, wording
 from orsim.words import content_words, stems
 
 PASSAGE = 400  # Characters. A long fact is matched piece by piece, since one vector blurs it.
@@ -41,7 +41,7 @@ def profile(fact: Fact) -> Profile:
 def scores(facts: tuple[Fact, ...], question: str) -> list[float]:
     """Likeness of meaning, plus shared words, plus a bonus for the usual answer to a stock question."""
     profiles = [profile(fact) for fact in facts]
-    glossed = " ".join([question, *(plain for term, plain in GLOSSARY.items() if term.search(question))])
+    glossed = _glossed(question)
     meaning = embed(glossed)
     words = _word_weights(profiles, glossed)
     themes = [number for number, theme in enumerate(THEMES) if theme.asked.search(question)]
@@ -55,6 +55,22 @@ def scores(facts: tuple[Fact, ...], question: str) -> list[float]:
         )
         for fact in profiles
     ]
+
+
+def earnestness(question: str) -> float:
+    """Above zero where it sounds more like a question about a plan than like small talk."""
+    return round(float(_towards_shop_talk() @ embed(_glossed(question))), 4)
+
+
+@cache
+def _towards_shop_talk() -> Array:
+    shop, small = (np.mean([embed_for_good(text) for text in texts], axis=0) for texts in (SHOP_TALK, SMALL_TALK))
+    direction: Array = shop - small
+    return direction
+
+
+def _glossed(question: str) -> str:
+    return " ".join([question, *(plain for term, plain in GLOSSARY.items() if term.search(question))])
 
 
 def _word_weights(profiles: list[Profile], question: str) -> dict[str, float]:

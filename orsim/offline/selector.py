@@ -5,16 +5,14 @@ from itertools import chain, zip_longest
 
 from orsim.ledger import Fact, Ledger
 from orsim.offline.parts import Part, parts
-from orsim.offline.scoring import profile, scores
-from orsim.offline.vocabulary import FOLLOW_UP, OBJECTIVE, OTHER_RULES, PLANNING, RULES, THEMES, UNSPECIFIC
+from orsim.offline.scoring import earnestness, profile, scores
+from orsim.offline.vocabulary import FOLLOW_UP, OBJECTIVE, OTHER_RULES, RULES, THEMES, UNSPECIFIC
 from orsim.words import stems
 
-FLOOR = 0.32  # Below this score the best fact is still no answer.
-PLANNING_FLOOR = 0.23  # The same for a question that is put as a planner would put it.
-ASIDE_FLOOR = 0.35
-MARGIN = 0.13  # How far behind the best fact another may be, and be taken too.
+FLOOR = 0.34  # Below this score the best fact is still no answer. It drops for a question that sounds like a planner's.
+ASIDE_FLOOR = 0.3
+MARGINS = (0.0, 0.2, 0.16)  # How far behind the best fact the first, second and third may be.
 REFUSAL_MARGIN = 0.02  # The same for a fact that is not the client's, since a stray refusal would mislead.
-MOST = 3  # For each part of a question.
 
 _UNSPECIFIC = stems(UNSPECIFIC)
 
@@ -31,23 +29,24 @@ def select(ledger: Ledger, question: str, told: Collection[str], before: tuple[s
 def _answers(facts: tuple[Fact, ...], part: Part, told: Collection[str]) -> list[str]:
     ranked = sorted(zip(scores(facts, part.text), facts, strict=True), key=lambda pair: -pair[0])
     order = [fact for _, fact in ranked]
-    floor = PLANNING_FLOOR if PLANNING.search(part.text) else FLOOR
+    floor = FLOOR - earnestness(part.text)
     if part.aside:
-        return _closest(ranked, ASIDE_FLOOR)[:1]
+        return _closest(ranked, ASIDE_FLOOR, MARGINS[:1])
     if OTHER_RULES.search(part.text):
         return [name for name in _rules(order) if name not in told]
     if not _names_no_subject(facts, part.text):
-        return _closest(ranked, floor)
+        return _closest(ranked, floor, MARGINS)
     if RULES.search(part.text) and (" and " in part.text or not any(t.asked.search(part.text) for t in THEMES)):
         return _rules(order)
     terms = [fact.id for fact in order if fact.objective and fact.hidden and OBJECTIVE.asked.search(part.text)]
-    return _closest(ranked, floor) + terms
+    return _closest(ranked, floor, MARGINS) + terms
 
 
-def _closest(ranked: list[tuple[float, Fact]], floor: float) -> list[str]:
+def _closest(ranked: list[tuple[float, Fact]], floor: float, margins: tuple[float, ...]) -> list[str]:
     top = ranked[0][0]
-    close = [fact.id for score, fact in ranked if top - score <= (MARGIN if fact.owner == "client" else REFUSAL_MARGIN)]
-    return close[:MOST] if top >= floor else []
+    candidates = [(score, fact) for score, fact in ranked if fact.owner == "client" or top - score <= REFUSAL_MARGIN]
+    close = [fact.id for (score, fact), margin in zip(candidates, margins, strict=False) if top - score <= margin]
+    return close if top >= floor else []
 
 
 def _names_no_subject(facts: tuple[Fact, ...], text: str) -> bool:

@@ -59,7 +59,7 @@ THEMES = (
         (lambda fact: fact.owner == "or_expert",),
     ),
     Theme(
-        _any_of(r"where (?:\w+ ){1,3}(?:find|get|from|listed|given)\b|data ?(?:file|set)|input (?:file|data)"),
+        _any_of(r"where (?:\w+ ){1,3}(?:find|get|look|from|listed|given)\b|data ?(?:file|set)|input (?:file|data)"),
         (lambda fact: fact.owner == "dataset",),
     ),
     Theme(
@@ -73,6 +73,7 @@ GLOSSARY = {
     _any_of(term): plain
     for term, plain in {
         r"capacit": "holds, carries at most, how full",
+        r"use (?:all|the (?:whole|entire|full))": "how full, at most, leave room",
         r"pre-?empt": "interrupted, runs to its end",
         r"set-?ups?\b|changeover|sequence.dependent": "changeover, switching, cleaning",
         r"precedence": "order, comes before",
@@ -114,6 +115,12 @@ GLOSSARY = {
         r"ramp": "change from one period to the next",
         r"buffer|slack": "gap, reserve",
         r"simultaneous|concurrent": "at once",
+        r"dead-?head": "travel empty or as a passenger",
+        r"lifo|last in,? first out": "go in last, unloaded first",
+        r"synchroni": "at the same time",
+        r"co-?locat|affinity": "on the same one, or on different ones",
+        r"preference": "requests, wishes",
+        r"uncovered|unassigned": "every one needs",
         r"soft\b": "penalty",
     }.items()
 }
@@ -125,10 +132,6 @@ OTHER_RULES = _any_of(
     rf"|(?:miss|overlook|forgot)\w* (?:\w+ ){{0,2}}{_RULE}"
     rf"|{_RULE}s? (?:\w+ ){{0,4}}(?:miss|overlook|forgot)(?:ed|ing|ten)\W*$"
     r"|(?:anything|what) else(?:\W*$|.*\b(?:know|aware|consider|plan|matter|mind|account))"
-)
-PLANNING = _any_of(
-    rf"{_RULE}|allowed|permitted|possible|acceptable|maximum|minimum|penalt|costs?\b|capacit|required|must"
-    r"|ha(?:ve|s) to|need|matter|objective|(?:is|are)(?: there)? (?:any|some|all|every)"
 )
 FOLLOW_UP = _any_of(
     r"go on\W*$|continue|(?:say|tell me) more|elaborate|repeat|say that again|why(?: is that)?\W*$"
@@ -147,3 +150,34 @@ UNSPECIFIC = """
     exactly trying achieve term component overall go continue say elaborate repeat clarify mean strict always
     everything output format
 """
+
+# Examples of each manner of question. What a question is nearer to helps to tell whether it is on topic at all.
+SMALL_TALK = (
+    "Hello, how are you doing?",
+    "Thank you, goodbye.",
+    "What do you like to do in your free time?",
+    "Tell me about your family and your career.",
+    "Who owns and runs the company, and what is its history?",
+    "Tell me a story.",
+    "Who won the game?",
+    "What is the largest city in the world?",
+    "Can you help me with my computer?",
+    "What is your opinion on politics?",
+    "How do I pay my bill?",
+    "Explain how the universe works.",
+    "What facilities does your office have for visitors?",
+)
+SHOP_TALK = (
+    "Is there a maximum limit on capacity?",
+    "Is there a minimum amount required?",
+    "Is this allowed, or is it a hard constraint?",
+    "What does it cost, and is there a penalty?",
+    "How much time does the operation take?",
+    "Can they be assigned together or split?",
+    "Must all demand be met?",
+    "Do some items need special handling or priority?",
+    "Which resources are available, and when?",
+    "In what order must the work be scheduled?",
+    "Do I need to account for this in the plan?",
+    "Where does it start and end, and in what units?",
+)

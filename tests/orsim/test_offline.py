@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import pytest
+import trio
+from msgspec import structs
+
+from orsim.client import Client, ClientFault
+from orsim.ledger import Fact, Ledger
+from orsim.offline import embedding
+from orsim.offline.parts import MAX_PARTS, parts
+from orsim.refusals import LINES
+from tests.orsim.ledgers import BAKERY, BRIEF, PAPER, TEXT
+from tests.support import ROOT
+
+CLIENT = Client(BAKERY, BRIEF, PAPER)
+BARE = Ledger(tuple(structs.replace(fact, description="") for fact in BAKERY.facts))
+
+
+@pytest.mark.parametrize("ledger", [BAKERY, BARE], ids=["described", "bare"])
+@pytest.mark.parametrize(
+    ("question", "best"),
+    [
+        ("Can I use the whole deck?", {"fill"}),
+        ("What is the objective?", {"cost"}),
+        ("What format should the output be in?", {"file"}),
+        ("Which algorithm should I use?", {"method"}),
+        ("How long is a shift, and can almond go in with bread?", {"shift", "nuts"}),
+        ("Hello! 1) How long does the oven cool? 2) What do we minimise?", {"cool", "cost"}),
+        ("Who won the World Cup?", set()),
+        ("???", set()),
+    ],
+)
+async def test_what_is_asked_for_comes_first(ledger, question, best):
+    exchange = await Client(ledger, BRIEF, PAPER).answer(question, [])
+    assert set(exchange.selected[: len(best) or None]) == best
+    assert all(TEXT[name] in exchange.reply for name in exchange.disclosed)
+
+
+async def test_asking_for_other_rules_gets_them_three_at_a_time_and_then_no_more():
+    history = []
+    for _ in range(3):
+        history.append(await CLIENT.answer("Are there any other constraints?", history))
+    assert [len(one.disclosed) for one in history] == [3, 1, 0]
+    assert {name for one in history for name in one.disclosed} == {"fill", "nuts", "cool", "shift"}
+    assert history[0].reply.endswith(LINES["cap"]) and history[2].reply == LINES["unknown"]
+
+
+async def test_a_follow_up_takes_up_the_question_before():
+    first = await CLIENT.answer("What are the constraints?", [])
+    assert len((await CLIENT.answer("Please go on.", [first])).disclosed) == 4
+    assert (await CLIENT.answer("Is that a good film?", [first])).selected == ()
+
+
+async def test_the_end_of_a_long_fact_is_found():
+    long = Fact(
+        "f1", "Deliveries follow the usual pattern. " * 90 + "Alcohol is handed only to adults who show a passport."
+    )
+    exchange = await Client(Ledger((*BARE.facts, long)), "", PAPER).answer("Is there an age check for wine?", [])
+    assert exchange.selected[0] == "f1"
+
+
+async def test_sessions_that_ask_at_once_get_one_answer_from_one_embedding():
+    replies = set()
+    await CLIENT.answer("How full?", [])
+    before = embedding.embed.cache_info().misses
+
+    async def ask():
+        replies.add((await CLIENT.answer("How full may I pack the oven?", [])).reply)
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(64):
+            nursery.start_soon(ask)
+    assert (len(replies), embedding.embed.cache_info().misses - before) == (1, 1)
+
+
+def test_the_work_for_one_question_is_bounded():
+    assert len(parts(" ".join(f"Is van {n} red, green or blue?" for n in range(500)))) == MAX_PARTS
+
+
+def test_the_encoder_agrees_with_the_reference_implementation():
+    """The figures are from transformers and PyTorch, with mean pooling."""
+    long = " ".join(f"Van {n} carries crates of milk to the shop." for n in range(12))
+    assert embedding.embed("How full can the kiln be?")[:4] == pytest.approx(
+        [-0.026, -0.0533, -0.0033, 0.0227], abs=1e-3
+    )
+    assert embedding.embed(long)[:4] == pytest.approx([0.0003, -0.0194, -0.0264, 0.0404], abs=1e-3)
+
+
+def test_a_download_with_the_wrong_content_is_a_fault_and_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, name, **how: (how["local_dir"] / name).touch())
+    for _ in range(2):
+        with pytest.raises(ClientFault, match="SHA-256"):
+            embedding.fetch()
+
+
+def test_nothing_heavy_loads_before_a_question():
+    script = "import sys, orsim.client; sys.exit('numpy' in sys.modules or 'tokenizers' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
