@@ -83,7 +83,7 @@ class Charts:
         best = chart.transform_filter("datum.efficient")
         steps = best.mark_line(interpolate="step-after", strokeDash=[4, 4], color=MUTED, strokeWidth=1.5)
         dots = chart.mark_circle(size=130, opacity=1).encode(self._colour())
-        return _svg(steps + dots + best.mark_text(dy=-14, limit=140).encode(text="entrant:N"), 300)
+        return _svg(steps + dots + best.mark_text(dy=-14, dx=-6, align="left", limit=140).encode(text="entrant:N"), 300)
 
     def stack(self, cells: Iterable[Cell], parts: Sequence[str], title: str) -> Markup | None:
         """Bars whose parts have the colours --PART."""
@@ -109,7 +109,9 @@ class Charts:
     def _names(self, rows: Sequence[Row]) -> alt.Y:
         present = {row["entrant"] for row in rows}
         scale = alt.Scale(domain=[name for name in self._entrants if name in present], paddingInner=0.1)
-        return alt.Y("entrant:N", scale=scale, axis=alt.Axis(title=None, labelColor=INK, labelLimit=190))
+        short = "truncate(datum.label, 30, 'center')"  # Long names often differ only at the end.
+        axis = alt.Axis(title=None, labelColor=INK, labelExpr=short, labelLimit=0, labelPadding=12)
+        return alt.Y("entrant:N", scale=scale, axis=axis)
 
     def _colour(self) -> alt.Color:
         return alt.Color("entrant:N", scale=self._hues)
