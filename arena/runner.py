@@ -9,6 +9,7 @@ import trio
 from msgspec import Struct
 
 from arena.agents import Agent
+from arena.book import open_book
 from arena.display import Display
 from arena.errors import UsageError
 from arena.models import open_providers
@@ -16,7 +17,7 @@ from arena.play import play
 from arena.recorder import create_log
 from arena.run import Run
 from arena.scopes import background
-from arena.setup import Setup, models_of, open_run, set_up
+from arena.setup import Setup, models_of, set_up
 from replays import events as e
 from replays.scores import Scores, score
 from replays.settings import Settings
@@ -43,8 +44,8 @@ async def start(path: Path, settings: Settings, found: Sequence[Task | Skipped],
     async with open_providers(models_of(settings)) as providers:
         setup = await set_up(settings, tasks, path, display.say)
         create_log(path, opening(settings, setup, skipped))
-        async with open_run(path, setup, providers) as run:
-            return await conduct(run, setup.agents, display)
+        async with open_book(path) as book:
+            return await conduct(setup.run(book, providers), setup.agents, display)
 
 
 async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Result:

@@ -2,8 +2,7 @@
 
 import platform
 import resource
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -12,14 +11,12 @@ from msgspec import Struct
 
 from arena import __version__
 from arena.agents import Agent, prepare_agent
+from arena.book import Book
 from arena.errors import UsageError
 from arena.models import Providers
-from arena.recorder import open_recorder
 from arena.run import Run
 from orsim.client import OFFLINE_SELECTOR
-from replays.log import open_log
 from replays.settings import Model, Settings
-from replays.tally import Tally
 from sandboxes import toolbox
 from sandboxes.launchers import make_launcher
 from sandboxes.spec import Launcher, Report, Spec
@@ -46,6 +43,10 @@ class Setup(Struct, frozen=True):
             ours | tools | {name: number for agent in self.agents.values() for name, number in agent.versions.items()}
         )
 
+    def run(self, book: Book, providers: Providers) -> Run:
+        judge = Judge(self.launcher.jail, self.spec, book.tally.settings.limits.judge_timeout)
+        return Run(self.tasks, self.launcher, self.spec, judge, providers, book.recorder, book.tally, book.log)
+
 
 async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: Report) -> Setup:
     _allow_files(settings.concurrency)
@@ -61,17 +62,6 @@ async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: R
 def models_of(settings: Settings) -> list[Model]:
     models = [settings.client_model, settings.review_model, *(entrant.model for entrant in settings.entrants)]
     return [model for model in models if model]
-
-
-@asynccontextmanager
-async def open_run(path: Path, setup: Setup, providers: Providers) -> AsyncIterator[Run]:
-    """Take up a log as its one writer. Its state is read only then, when no other arena can add to it."""
-    async with open_recorder(path) as recorder:
-        with open_log(path) as log:
-            tally = Tally(log.verified())
-            recorder.observers.append(tally.apply)
-            judge = Judge(setup.launcher.jail, setup.spec, tally.settings.limits.judge_timeout)
-            yield Run(setup.tasks, setup.launcher, setup.spec, judge, providers, recorder, tally, log)
 
 
 def _allow_files(concurrency: int) -> None:

@@ -96,7 +96,7 @@ def _entrant_names(tallies: Sequence[Tally]) -> dict[tuple[int, str], str]:
     for number, tally in enumerate(tallies, 1):
         versions = sorted(_version(task) for name, task in tally.tasks.items() if name in contested)
         for entrant in tally.settings.entrants:
-            key = msgspec.json.encode([entrant, _conditions(tally.settings), versions], order="sorted")
+            key = msgspec.json.encode([_conditions(entrant, tally.settings), versions], order="sorted")
             variants[entrant.name].setdefault(key, []).append(number)
     return {
         (number, name): name if len(groups) == 1 else f"{name} (log {'+'.join(map(str, numbers))})"
@@ -106,6 +106,10 @@ def _entrant_names(tallies: Sequence[Tally]) -> dict[tuple[int, str], str]:
     }
 
 
-def _conditions(settings: Settings) -> object:
+def _conditions(entrant: Entrant, settings: Settings) -> object:
+    """All that can bear on an entrant's scores."""
     limits = structs.replace(settings.limits, max_run_cost=None, max_attempts=1)
-    return settings.client_model, settings.client_policy, limits
+    models = [
+        model and structs.replace(model, endpoint=None, price=None) for model in (entrant.model, settings.client_model)
+    ]
+    return structs.replace(entrant, model=None), models, settings.client_policy, limits

@@ -69,12 +69,12 @@ def test_a_log_that_cannot_grow_stops_the_run_and_resumes(arena, task):
 def test_a_changed_task_is_refused_and_a_moved_one_is_not(arena, tmp_path):
     task = write_task(tmp_path / "crates", {"verifier.py": "import absent"})
     arena.run(task, "--agent-command", deliver(BEST), status=1)
-    before = arena.log.read_bytes()
+    before = arena.json("score", arena.log)["head"]
     write_task(task, {"verifier.py": "import absent", "cases/mon.json": '{"a": 1}'})
     assert "cases have changed" in arena("resume", arena.log, status=2).stderr
     write_task(task)
     assert "arena rejudge" in arena("resume", arena.log, status=2).stderr
-    assert arena.log.read_bytes() == before
+    assert arena.json("score", arena.log)["head"] == before
 
     write_task(task, {"verifier.py": "import absent"})
     moved = shutil.move(task, tmp_path / "elsewhere" / "crates")

@@ -20,9 +20,9 @@ def rejudge(log: Path, tasks: tuple[str, ...], references: str | None, as_json: 
     """
     import trio
 
-    from arena import resuming
+    from arena import rejudging
     from arena.display import Display
 
-    scores, whole = trio.run(resuming.rejudge, log, tasks, references, Display())
+    scores, whole = trio.run(rejudging.rejudge, log, tasks, references, Display().say)
     print_scores(scores, as_json)
     sys.exit(0 if whole else 1)
