@@ -26,7 +26,8 @@ async def resume(path: Path, changes: Mapping[str, Any], places: Sequence[str], 
         tasks = reload_tasks(logged, {one.task for one in due}, places, settings)
         for task in tasks:
             was = logged.tasks[task.name]
-            if (task.verifier.digest, task.references) != (was.verifier, was.references):
+            stated = {(case, value) for case, value in task.references.items() if value is not None}
+            if task.verifier.digest != was.verifier or not stated <= was.references.items():
                 raise UsageError(f"{task.source}: its verifier or references have changed; run `arena rejudge` first")
         needed = structs.replace(settings, entrants=tuple(map(logged.entrant, {one.entrant: None for one in due})))
         async with open_providers(models_of(needed) if due else ()) as providers:

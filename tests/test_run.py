@@ -124,8 +124,10 @@ def test_files_as_people_save_them(arena, tmp_path):
 
 
 def test_names_cannot_drive_the_terminal(arena, tmp_path):
-    task = write_task(tmp_path / "t", {"task.toml": 'name = "[bold]x\\u001b[2J"\n' + TASK["task.toml"]})
-    result = arena("run", task, "--agent", "idle")
+    task = write_task(tmp_path / "t", {"task.toml": 'name = "[bold]x\\u001b[2J\\u009b"\n' + TASK["task.toml"]})
+    result = arena("run", task, "--agent", "idle", "--log", arena.log)
+    assert "\x9b" not in arena("score", arena.log, "--json").stdout
+    assert arena.json("score", arena.log)["sessions"][0]["task"] == "[bold]x\x1b[2J\x9b"
     assert "[bold]x\\x1b[2J" in result.stderr and "\x1b" not in result.stderr + result.stdout
 
 

@@ -1,5 +1,6 @@
 """What commands have in common."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,8 @@ import click
 
 if TYPE_CHECKING:
     from replays.scores import Scores
+
+_UNESCAPED = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # JSON allows these raw, and a terminal obeys them.
 
 COUNT = click.IntRange(min=1)
 POSITIVE = click.FloatRange(0, 1e12, min_open=True)
@@ -20,7 +23,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 def print_json(document: object) -> None:
     import msgspec
 
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n")
+    text = msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
+    sys.stdout.buffer.write(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode() + b"\n")
 
 
 def print_scores(scores: "Scores", as_json: bool) -> None:

@@ -1,0 +1,118 @@
+"""The same workload on the arena, with its defaults, and on Inspect AI, in turn.
+
+python -m benchmarks.speed.side_by_side
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import trio
+from uv import find_uv_bin
+
+from benchmarks.speed.measure import ARENA, Cost, measure, medians, model
+from benchmarks.speed.model import step
+from sandboxes.cache import built
+from sandboxes.launchers import make_launcher
+from sandboxes.sandbox import open_sandbox
+from sandboxes.spec import Resources, Spec
+from tests.support import Arena, write_task
+
+PEER = "inspect-ai==0.3.299"
+SESSIONS = 64
+SHORT, LONG = 20, 100
+
+
+def install_peer(folder: Path) -> None:
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    install = [find_uv_bin(), "pip", "install", "--quiet", "--compile-bytecode", "--python", folder]
+    subprocess.run([*install, PEER, "openai"], check=True)
+
+
+def one_round(inspect: Path, folder: Path) -> dict[tuple[str, object], Cost]:
+    task, costs = write_task(folder / "crates"), {}
+    shutil.copy(Path(__file__).with_name("peer.py"), folder)
+    for steps in SHORT, LONG:
+        ours = ("run", task, "--model", "openai/mock", "--repeats", SESSIONS, "--concurrency", SESSIONS)
+        theirs = [
+            "eval",
+            "peer.py",
+            "-T",
+            f"sessions={SESSIONS}",
+            "--model",
+            "openai-api/mock/mock",
+            "--display",
+            "none",
+        ]
+        theirs += [f"--max-{what}={SESSIONS}" for what in ("connections", "samples", "sandboxes", "subprocesses")]
+        with model(steps) as env:
+            costs["arena", steps] = measure([*ARENA, *ours, "--log", f"{steps}.db"], folder, env)
+            costs["peer", steps] = measure([inspect, *theirs, "--log-dir", steps], folder, env)
+        [log] = (folder / str(steps)).glob("*.eval")
+        check(inspect, log, Arena(folder).json("score", f"{steps}.db"), steps)
+        costs["floor", steps] = Cost(trio.run(bare_ssh, steps), 0, 0)
+    costs["arena", "score"] = measure([*ARENA, "score", f"{LONG}.db"], folder)
+    costs["peer", "score"] = measure([inspect, "score", log, "--action", "overwrite", "--overwrite"], folder, env)
+    costs["arena", "help"] = measure([*ARENA, "--help"], folder)
+    costs["peer", "help"] = measure([inspect, "--help"], folder)
+    return costs
+
+
+def check(inspect: Path, log: Path, scores: dict, steps: int) -> None:
+    """Both must have done the whole job."""
+    [ours] = scores["entrants"]
+    assert (ours["daq"], ours["model_calls"]) == (1, SESSIONS * (steps + 1)), ours
+    theirs = json.loads(subprocess.check_output([inspect, "log", "dump", "--header-only", log]))["results"]
+    assert (theirs["completed_samples"], theirs["scores"][0]["metrics"]["accuracy"]["value"]) == (SESSIONS, 1), theirs
+
+
+async def bare_ssh(steps: int) -> float:
+    """The same sandboxes and commands, with no model, log or judge."""
+
+    async def session() -> None:
+        async with open_sandbox(launcher, Spec("benchmark")) as sandbox:
+            for turn in range(steps):
+                await sandbox.run(step(turn), 60)
+
+    launcher = make_launcher("local", {})
+    await launcher.prepare("benchmark", Resources(), print)
+    began = time.perf_counter()
+    async with trio.open_nursery() as nursery:
+        for _ in range(SESSIONS):
+            nursery.start_soon(session)
+    return time.perf_counter() - began
+
+
+@click.command()
+@click.option("--rounds", default=3)
+def main(rounds: int) -> None:
+    inspect = built(PEER.replace("==", "-"), install_peer) / "bin" / "inspect"
+    samples = defaultdict(list)
+    for _ in range(rounds):
+        with TemporaryDirectory() as folder:
+            for key, cost in one_round(inspect, Path(folder)).items():
+                samples[key].append(cost)
+    cost = {key: medians(costs) for key, costs in samples.items()}
+    rows = {
+        f"Wall time, {SESSIONS} x {SHORT} (s)": lambda side: cost[side, SHORT].wall,
+        f"Wall time, {SESSIONS} x {LONG} (s)": lambda side: cost[side, LONG].wall,
+        f"Own CPU a step, {SESSIONS} x {SHORT} (ms)": lambda side: 1000 * cost[side, SHORT].cpu / (SESSIONS * SHORT),
+        f"Own CPU a step, {SESSIONS} x {LONG} (ms)": lambda side: 1000 * cost[side, LONG].cpu / (SESSIONS * LONG),
+        f"Peak memory, {SESSIONS} x {LONG} (MiB)": lambda side: cost[side, LONG].mib,
+        f"`score`, {SESSIONS} x {LONG} (s)": lambda side: cost[side, "score"].wall,
+        "`--help` (s)": lambda side: cost[side, "help"].wall,
+    }
+    print("| Measure | Arena | Inspect AI | Ratio |\n| --- | --- | --- | --- |")
+    for name, figure in rows.items():
+        print(f"| {name} | {figure('arena'):.3g} | {figure('peer'):.3g} | {figure('peer') / figure('arena'):.1f}x |")
+    print(f"\nThe commands alone, over SSH: {cost['floor', SHORT].wall:.2f} s and {cost['floor', LONG].wall:.2f} s.")
+
+
+if __name__ == "__main__":
+    main()
