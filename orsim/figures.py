@@ -9,7 +9,7 @@ from typing import NamedTuple
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _SMALL = {word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
 _TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
-_MULTIPLES = {"half": Decimal("0.5"), "twice": Decimal(2), "double": Decimal(2), "triple": Decimal(3)}
+_MULTIPLES = {"quarter": "0.25", "third": "0.333", "half": "0.5", "twice": "2", "double": "2", "triple": "3"}
 _SCALES = {"dozen": 12, "hundred": 100, "k": 1000, "thousand": 1000, "million": 10**6, "billion": 10**9}
 
 _WORD = rf"(?:{'|'.join([*_SMALL, *_TENS, *(scale for scale in _SCALES if scale != 'k')])})\b"
@@ -19,7 +19,7 @@ _NUMBER = re.compile(
         | (?P<digits>\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)
           (?:\s?(?P<scale>{"|".join(_SCALES)})\b)?
         | \b(?P<words>{_WORD}(?:(?:[\s-]|(?<=hundred)\sand\s){_WORD})*)
-        | \b(?P<multiple>{"|".join(_MULTIPLES)})(?![\w-])
+        | \b(?P<multiple>half|twice|double|triple|(?<=\ba\s)(?:quarter|third))(?![\w-]|\sparty)
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -80,7 +80,7 @@ def _value(found: re.Match[str]) -> str:
     elif found["words"]:
         value = Decimal(_spelt(found["words"]))
     else:
-        value = _MULTIPLES.get(found["multiple"].casefold(), Decimal(0))
+        value = Decimal(_MULTIPLES.get(found["multiple"].casefold(), 0))
     return f"{(-value if found['minus'] else value).normalize():f}"
 
 

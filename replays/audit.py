@@ -83,6 +83,9 @@ class Filter(Struct, frozen=True):
         return self.session in (None, session) and self.task in (None, task)
 
 
+EVERYTHING = Filter()
+
+
 class NoMatch(Exception):
     """A filter names something that the log does not hold."""
 
@@ -160,7 +163,7 @@ class Auditor:
                 yield Coverage(task, entrant, len(dialogues), len(required), share, never)
 
 
-def audit(log: Log, expect: str | None = None, only: Filter = Filter()) -> Audit:  # noqa: B008 (it is frozen)
+def audit(log: Log, expect: str | None = None, only: Filter = EVERYTHING) -> Audit:
     """Past a break in the chain nothing can be trusted, so the listing ends there."""
     auditor = Auditor()
     try:

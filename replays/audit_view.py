@@ -39,10 +39,11 @@ def transcript(audit: Audit) -> Iterator[str]:
 
 
 def coverage(audit: Audit) -> Table:
-    grid = table("Task", "Entrant", "Never obtained", "Sessions", "Required facts", "Obtained %", left=3)
+    grid = table("Task", "Entrant", "Sessions", "Required facts", "Obtained %", left=2)
+    grid.add_column("Never obtained", overflow="fold")
     for one in audit.tasks:
-        names = map(_line, (one.task, one.entrant, ", ".join(one.never_obtained) or "-"))
-        grid.add_row(*names, str(one.sessions), str(one.required), percent(one.share))
+        figures = str(one.sessions), str(one.required), percent(one.share)
+        grid.add_row(*map(_line, (one.task, one.entrant, *figures, ", ".join(one.never_obtained) or "-")))
     return grid
 
 

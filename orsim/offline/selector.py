@@ -33,7 +33,7 @@ def _answers(facts: tuple[Fact, ...], part: Part, told: Collection[str]) -> list
     if part.aside:
         return _closest(ranked, ASIDE_FLOOR, MARGINS[:1])
     if OTHER_RULES.search(part.text):
-        return [name for name in _rules(order) if name not in told]
+        return _rules([fact for fact in order if fact.id not in told])
     if not _names_no_subject(facts, part.text):
         return _closest(ranked, floor, MARGINS)
     if RULES.search(part.text) and (" and " in part.text or not any(t.asked.search(part.text) for t in THEMES)):
@@ -56,6 +56,6 @@ def _names_no_subject(facts: tuple[Fact, ...], text: str) -> bool:
 
 
 def _rules(facts: list[Fact]) -> list[str]:
-    """Where a ledger ties no fact to a rule, any fact beyond the objective may be one."""
+    """Where none is tied to a rule, any fact beyond the objective may be one, since ledgers are tied loosely."""
     hidden = [fact for fact in facts if fact.hidden]
     return [fact.id for fact in hidden if fact.rules] or [fact.id for fact in hidden if not fact.objective]

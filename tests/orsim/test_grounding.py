@@ -43,6 +43,7 @@ def test_ordinary_paraphrase_passes(source, reply):
         ("Load at most 90%.", "Load at most 90%, and half on a slope.", ["adds 0.5"]),
         ("Load at most 90%.", "Load at most 90%.\n7. is the other limit", ["adds 7"]),
         ("Load at most 90%.", "Load most of it.", ["drops 90"]),
+        ("It saves a third.", "It saves a quarter.", ["adds 0.25", "drops 0.333"]),
         ("The cost is 1.5.", "The cost is 15.", ["adds 15", "drops 1.5"]),
         ("The cost is 5.", "The cost is 5k.", ["adds 5000", "drops 5"]),
         ("Keep it at -18.", "Keep it at 18.", ["adds 18", "drops -18"]),
