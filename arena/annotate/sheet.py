@@ -5,6 +5,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,8 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
     for line, cells in lines[1:]:
         if any(cells[len(header) :]):
             raise UsageError(f"{path}, line {line}: it has more cells than there are columns")
-        yield line, defaultdict(str, zip(header, cells, strict=False))
+        cells = [re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells]  # As pandas writes a column with gaps.
+        yield line, defaultdict(str, zip_longest(header, cells[: len(header)], fillvalue=""))
 
 
 def _label(row: Row, subject: Subject) -> tuple[type, list[Any]]:
@@ -88,6 +90,8 @@ def _label(row: Row, subject: Subject) -> tuple[type, list[Any]]:
 
 
 def _chain(row: Row) -> Chain:
+    if not row.keys() >= set(LETTERS.lower()):
+        raise BadLabel(f"a chain needs the columns {', '.join(LETTERS)}")
     events, cells = _events(row), [row[letter] for letter in LETTERS.lower()]
     grades = list(filter(None, cells))
     if cells[: len(grades)] != grades or not set(grades) <= {"1", "2", "3"}:

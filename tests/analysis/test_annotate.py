@@ -12,7 +12,7 @@ from tests.support import ROOT, events
 STORY = [run("python s.py", "KeyError", 1), run("python t.py"), ask(question="Is any of it fragile?"), deliver("glass")]
 SHEET = """\
 session,label,events,H,C,A,E,U,fact,note
-1,chain,6 7,3,2,2,1,2,,"Clé manquante, 键"
+1,chain,6 7,3,2.0,2,1,2,,"Clé manquante, 键"
 1,CON,7,,,,,,,
 1,selector_missed,9,,,,,,glass,
 """
@@ -81,6 +81,13 @@ def test_a_long_transcript_is_read_in_parts_and_resumed(arena, long_log):
     assert not any('"try 0"' in asked.user for asked in requests)
     assert '{"opportunity":' in requests[-1].user
     assert arena.json("analyze", long_log)["chains"][0]["opportunities"] == 40
+
+
+def test_a_reading_stops_at_its_budget(arena, long_log):
+    with ModelServer(annotator) as server:
+        flags = "--model", "openai/gpt-5", "--window", 8000, "--max-cost", 0.0001
+        assert "--max-cost was reached" in arena("annotate", long_log, *flags, status=1, env=server.env).stderr
+    assert len(server.requests) == 1
 
 
 def test_sources_are_compared(arena, log):
