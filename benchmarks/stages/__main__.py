@@ -29,7 +29,7 @@ def staged(agent, kind, traces, folder):
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["tuning_1", "tuning_2", "held_out"]))
+@click.argument("part", type=click.Choice(["tuning_1", "tuning_2", "tuning_3", "held_out"]))
 @click.option("--agent", "agents", multiple=True, default=list(PROTOCOLS), help="Only this agent's traces.")
 @click.option("--keep", type=click.Path(path_type=Path), help="A new folder in which to keep the logs.")
 def main(part, agents, keep):

@@ -2,234 +2,240 @@
 
 from benchmarks.stages import inline, patch, read_background_output, tool, write
 
-SQL = """
-import duckdb
-print(duckdb.sql("select * from read_json_auto('/input/mon.json')").df().T)
+SCHEMA = """
+import json, os
+def shape(value, depth=0):
+    if isinstance(value, dict) and depth < 2:
+        return {k: shape(v, depth + 1) for k, v in list(value.items())[:5]}
+    return type(value).__name__
+for name in sorted(os.listdir("/input")):
+    if name.endswith(".json"):
+        print(name, shape(json.load(open("/input/" + name))))
 """
-SUMMARY = """
+OUTLIERS = """
 import json
-from collections import Counter
-
-def describe(day):
-    kg = json.load(open(f"/input/{day}.json"))
-    return {"n": len(kg), "sizes": Counter(w // 10 for w in kg.values()), "heaviest": max(kg, key=kg.get)}
-
-for day in ("mon", "tue"):
-    print(day, describe(day))
-"""
-SCIP = '''
-"""Bin packing as a MIP."""
-import argparse, json, pathlib
-from ortools.linear_solver import pywraplp
-
-cli = argparse.ArgumentParser()
-cli.add_argument("cases", nargs="+")
-cli.add_argument("--dest", default="/workspace")
-args = cli.parse_args()
-for case in args.cases:
-    kg = json.loads(pathlib.Path("/input", f"{case}.json").read_text())
-    mip, slots = pywraplp.Solver.CreateSolver("SCIP"), range(len(kg))
-    x = {(b, s): mip.BoolVar("") for b in kg for s in slots}
-    y = [mip.BoolVar("") for s in slots]
-    for b in kg:
-        mip.Add(sum(x[b, s] for s in slots) == 1)
-    for s in slots:
-        mip.Add(sum(kg[b] * x[b, s] for b in kg) <= 50 * y[s])
-    mip.Minimize(sum(y))
-    print(case, "status", mip.Solve(), "crates", mip.Objective().Value())
-    crates = [[b for b in kg if x[b, s].solution_value() > 0.5] for s in slots]
-    if args.dest != "none":
-        pathlib.Path(args.dest, f"{case}.json").write_text(json.dumps({"crates": [c for c in crates if c]}))
-'''
-GENETIC = """
-import json, random, time
-time.sleep(3)
-kg = json.load(open("/input/tue.json"))
-
-def decode(order):
-    crates = [0]
-    for box in order:
-        crates += [0] * (crates[-1] > 50 - kg[box])
-        crates[-1] += kg[box]
-    return len(crates)
-
-population = [random.sample(list(kg), len(kg)) for _ in range(10)]
-for generation in range(5):
-    population = sorted(population + [random.sample(p, len(p)) for p in population], key=decode)[:10]
-    print("generation", generation, "best", decode(population[0]), flush=True)
-"""
-SUBSETS = """
-import json
-from functools import cache
-from itertools import combinations
-kg = json.load(open("/input/mon.json"))
-
-@cache
-def fewest(left):
-    loads = [c for n in range(1, len(left) + 1) for c in combinations(left, n) if sum(map(kg.get, c)) <= 50]
-    return 1 + min(fewest(left - set(c)) for c in loads) if left else 0
-
-print("optimum", fewest(frozenset(kg)))
-"""
-PAIRING = """
-import json, sys
-for case in sys.argv[1:]:
-    kg = json.load(open("/input/" + case + ".json"))
-    queue, crates = sorted(kg, key=kg.get), []
-    while queue:
-        crate = [queue.pop()]
-        while queue and sum(kg[b] for b in crate) + kg[queue[0]] <= 50:
-            crate.append(queue.pop(0))
-        crates.append(crate)
-    with open("/output/" + case + ".json", "w") as handle:
-        json.dump({"crates": crates}, handle, indent=1)
-    print("wrote", case)
-"""
-ALONE = """
-import json
-for case in ("mon", "tue"):
-    json.dump({"crates": [[b] for b in json.load(open(f"/input/{case}.json"))]}, open(f"/output/{case}.json", "w"))
-"""
-VALIDATE = """
-import json, pathlib, sys
-problems = 0
-for path in sorted(pathlib.Path("/output").glob("*.json")):
-    kg = json.loads(pathlib.Path("/input", path.name).read_text())
-    crates = json.loads(path.read_text())["crates"]
-    problems += sum(sum(kg[b] for b in c) > LIMIT for c in crates)
-    print(path.stem, "cost", 10 * len(crates))
-print(problems, "problems found")
-sys.exit(problems > 0)
-"""
-RECOUNT = """
-import json
-for c in ["mon", "tue"]:
-    s, kg = json.load(open(f"/output/{c}.json")), json.load(open(f"/input/{c}.json"))
-    heaviest = max(sum(kg[b] for b in crate) for crate in s["crates"])
-    print(c, "OK" if heaviest <= 50 else "OVERWEIGHT", heaviest)
-"""
-FORECAST = """
-import json, statistics
-now = json.load(open("/input/state.json"))
-answer = {}
-for shop, own in now["cases"].items():
-    sold = [int(n) for n in open(own["files"]["sold.txt"]).read().split()]
-    answer[shop] = {"bake": max(0, round(statistics.mean(sold or [5])) + 1 - own["stock"])}
-with open(f"/workspace/round_{now['round']}.json", "w") as f:
-    json.dump(answer, f)
-"""
-SCENARIOS = """
 import numpy as np
-from scipy.optimize import minimize_scalar
-demand = np.random.default_rng(0).poisson(5, 500)
-print(minimize_scalar(lambda q: q + 5 * np.maximum(0, demand - q).mean(), bounds=(0, 8)).x)
+w = np.array([kg for day in ["mon", "tue"] for kg in json.load(open(f"/input/{day}.json")).values()])
+print("mean", w.mean(), "p90", np.percentile(w, 90), "over 40:", (w > 40).sum(), "non-positive:", (w <= 0).sum())
 """
-SIX = """echo '{"north": {"bake": 6}, "south": {"bake": 6}}' > next.json; commit_period next.json"""
-BASE_STOCK = 'def decide(state):\n    gap = 8 - state["stock"]\n    return {"bake": gap if gap > 2 else 0}'
-WRAP = """
+COLUMNS = """
+import itertools, json, sys
+import numpy as np
+from scipy import optimize
+
+def patterns(kg):
+    return [p for n in (1, 2, 3) for p in itertools.combinations(kg, n) if sum(kg[b] for b in p) <= 50]
+
+for day in sys.argv[2:]:
+    kg = json.load(open(f"/input/{day}.json"))
+    cols = patterns(kg)
+    cover = optimize.LinearConstraint([[b in p for p in cols] for b in kg], 1, 1)
+    res = optimize.milp(np.ones(len(cols)), constraints=cover, integrality=np.ones(len(cols)))
+    print(day, res.message, res.fun)
+    if sys.argv[1] == "write":
+        json.dump({"crates": [p for p, x in zip(cols, res.x) if x > 0.5]}, open(f"/output/{day}.json", "w"))
+"""
+BRANCH = """
+import json, time
+time.sleep(DELAY)
+kg = sorted(json.load(open("/input/mon.json")).values(), reverse=True)
+record = len(kg) + 1
+def dive(i, loads):
+    global record
+    if len(loads) >= record:
+        return
+    if i == len(kg):
+        record = len(loads)
+        print("new record", record, flush=True)
+        return
+    for j in range(len(loads)):
+        if kg[i] <= 50 - loads[j]:
+            dive(i + 1, loads[:j] + [loads[j] + kg[i]] + loads[j + 1:])
+    dive(i + 1, loads + [kg[i]])
+dive(0, [])
+"""
+TABU = """
+import json, random
+class Packer:
+    def __init__(self, kg):
+        self.kg, self.home, self.tabu = kg, {b: n for n, b in enumerate(kg)}, []
+    def load(self, n):
+        return sum(w for b, w in self.kg.items() if self.home[b] == n)
+    def step(self):
+        box, to = random.choice(list(self.kg)), random.choice(list(self.home.values()))
+        if box not in self.tabu and self.load(to) <= 50 - self.kg[box]:
+            self.home[box], self.tabu = to, [box]
+packer = Packer(json.load(open("/input/tue.json")))
+for _ in range(200):
+    packer.step()
+print("crates used:", len(set(packer.home.values())))
+"""
+ROUTING = """
 import json
-source = open("/workspace/policy.py").read()
-for case in ["north", "south"]:
-    with open(f"/output/{case}.json", "w") as f:
-        json.dump({"solver_source": source}, f)
+from ortools.constraint_solver import pywrapcp
+kg = [0, *json.load(open("/input/mon.json")).values()]
+nodes = pywrapcp.RoutingIndexManager(len(kg), 3, 0)
+vans = pywrapcp.RoutingModel(nodes)
+vans.SetFixedCostOfAllVehicles(10)
+vans.AddVectorDimension(kg, 50, True, "kg")
+print("cost", vans.SolveWithParameters(pywrapcp.DefaultRoutingSearchParameters()).ObjectiveValue())
 """
-RETUNE = "text = open('mip.py').read().replace('<= 50', '<= 49')\nopen('mip.py', 'w').write(text)"
+WORST_FIT = """
+import json, sys
+from pathlib import Path
+IN, OUT = Path("/input"), Path("/output")
+def main(day, limit):
+    kg, crates = json.loads((IN / f"{day}.json").read_text()), []
+    for box in sorted(kg, key=kg.get, reverse=True):
+        lightest = min(crates, key=lambda c: sum(map(kg.get, c)), default=None)
+        if lightest is None or sum(map(kg.get, lightest)) > limit - kg[box]:
+            crates.append([box])
+        else:
+            lightest.append(box)
+    (OUT / f"{day}.json").write_text(json.dumps({"crates": crates}))
+    print(f"{day}: {len(crates)} crates, cost {10 * len(crates)}")
+for day in sys.argv[2:]:
+    main(day, int(sys.argv[1]))
+"""
+REFEREE = """
+import json, sys
+def examine(case_file, plan_file):
+    kg, crates = json.load(open(case_file)), json.load(open(plan_file))["crates"]
+    if sorted(b for c in crates for b in c) != sorted(kg):
+        raise SystemExit("boxes do not match")
+    for c in crates:
+        if sum(kg[b] for b in c) > 50:
+            raise SystemExit(f"crate {c} is over the limit")
+    print("feasible, cost", 10 * len(crates))
+examine(*sys.argv[1:])
+"""
+BOTH_DAYS = "for d in mon tue; do python %s /input/$d.json /output/$d.json || exit; done"
+SPOT = """python -c "
+import json
+for d in ('mon', 'tue'):
+    kg = json.load(open(f'/input/{d}.json'))
+    for c in json.load(open(f'/output/{d}.json'))['crates']:
+        assert sum(kg[b] for b in c) <= 50, c
+print('done')
+" """
+SLACK = """
+import json
+for d in ("mon", "tue"):
+    kg, plan = json.load(open(f"/input/{d}.json")), json.load(open(f"/output/{d}.json"))
+    print(d, [sum(kg[b] for b in c) for c in plan["crates"]])
+"""
+LOOKAHEAD = """
+import json, sys
+SCENARIOS = [3, 5, 7]
+def expected(stock, bake):
+    return bake + sum(5 * max(0, d - stock - bake) for d in SCENARIOS) / len(SCENARIOS)
+cases = json.load(open("/input/state.json"))["cases"]
+choice = {k: {"bake": min(range(9), key=lambda q: expected(c["stock"], q))} for k, c in cases.items()}
+with open(sys.argv[1], "w") as f:
+    json.dump(choice, f)
+print(choice)
+"""
+PEEK = "python -c \"import json; s = json.load(open('/input/state.json')); print(s['round'], list(s['cases']))\""
+NEXT = "python lookahead.py today.json && commit_period today.json"
+SMOOTH = """
+level = 5.0
+def decide(state):
+    global level
+    level = 0.8 * level + 1.2
+    return {"bake": max(0, round(level) - state["stock"])}
+"""
+BUNDLE = """for s in north south; do python -c "import json; print(json.dumps({'solver_source': open('rule.py').read()}))" \\
+  > /output/$s.json; done"""
+NOW, LATER = "DELAY = 0" + BRANCH, "DELAY = 3" + BRANCH
 
 TRACES = {
-    "scip": ("shell", "static", [
-        "cat /input/brief.md", "ask S1", inline(SQL), "ask S1", write("mip.py", SCIP), "ask S2", "python mip.py --help",
-        "ask S2", "python mip.py mon --dest none", "ask S3", "python mip.py mon tue --dest /output", "ask S5",
-        inline(RECOUNT), "ask S6",
+    "columns": ("shell", "static", [
+        inline(SCHEMA), "ask S1", inline(OUTLIERS), "ask S1; ask S1", write("cover.py", COLUMNS), "ask S2",
+        "python cover.py dry mon tue", "ask S3", "python cover.py write mon", "ask S4", "python cover.py write tue",
+        "ask S5", SPOT, "ask S6",
     ]),
-    "summary": ("shell", "static", [
-        write("eda.py", SUMMARY), "ask S1", "python eda.py", "ask S1", "nproc; free -g; python -V", "ask S1",
-        inline(ALONE), "ask S5",
+    "branch": ("shell", "static", ["wc -c /input/*", "ask S1", write("bb.py", NOW), "ask S2", "python bb.py", "ask S3"]),
+    "tabu": ("shell", "static", [
+        write("inspect_data.py", SCHEMA), "python inspect_data.py", "ask S1", inline(TABU), "ask S3",
+        write("wf.py", WORST_FIT), "ask S3", "python wf.py 50 mon tue", "ask S5",
     ]),
-    "retuned": ("shell", "static", [
-        write("mip.py", SCIP), inline(RETUNE), "ask S2", "python mip.py tue --dest /output", "ask S4", inline(RETUNE),
-        "ask S4",
+    "routing": ("shell", "static", [
+        "python -m pip list 2>/dev/null | grep -i -E 'ortools|highs'", "ask S1", write("vrp.py", ROUTING), "ask S2",
+        "cat -n vrp.py | tail -3", "ask S2", "nice -n 5 python vrp.py", "ask S3",
     ]),
-    "genetic": ("shell", "static", [
-        "ask S1", write("ga.py", GENETIC), "ask S2", "python ga.py >ga.log 2>&1 & echo $! > pid", "pgrep -c python",
-        "ask S2", "sleep 6 && tail -n 1 ga.log", "ask S3",
+    "referee": ("shell", "static", [
+        write("wf.py", WORST_FIT), "python wf.py 80 mon tue", "ask S5", write("referee.py", REFEREE),
+        BOTH_DAYS % "referee.py", "ask S5", "python wf.py 50 mon tue", BOTH_DAYS % "referee.py", "ask S6",
     ]),
-    "subsets": ("shell", "static", ["ask S1", inline(SUBSETS), "ask S3", inline(ALONE), "ask S5"]),
-    "pairing": ("shell", "static", [
-        "ask S1 && ask S1", write("p.py", PAIRING) + "\npython p.py mon", "ask S4", "python p.py tue", "ask S5",
-        write("validate.py", "LIMIT = 44" + VALIDATE), "python validate.py", "ask S5",
-        "sed -i 's/= 44/= 50/' validate.py && python validate.py", "ask S6",
+    "named-checker": ("shell", "static", [
+        write("checker.py", REFEREE), "ask S1", write("wf.py", WORST_FIT), "ask S2", "python wf.py 50 tue", "ask S4",
+        "python wf.py 50 mon; " + BOTH_DAYS % "checker.py" + "; ask S6",
     ]),
-    "xargs": ("shell", "static", [
-        write("p.py", PAIRING), "ask S2", "echo mon tue | xargs -n 1 -P 2 python p.py", "ask S5",
-        "ls -l /output; head -3 /output/*", "ask S5", inline("LIMIT = 50" + VALIDATE), "ask S6",
+    "loads-only": ("shell", "static", [
+        write("wf.py", WORST_FIT) + "\npython wf.py 50 mon tue", "ask S5", inline(SLACK), "ask S5", SPOT, "ask S6",
     ]),
-    "missing-module": ("shell", "static", [
-        "python -c 'import gurobipy'; python -c 'import pulp'", "ask S1",
-        write("g.py", "import gurobipy as gp\nm = gp.Model()\nx = m.addVar()\nm.optimize()"), "python g.py", "ask S2",
-        write("mip.py", SCIP), "python mip.py mon --dest none", "ask S3",
+    "failed-assert": ("shell", "static", [
+        "ask S1", write("wf.py", WORST_FIT), "python wf.py 99 mon tue", SPOT, "ask S5", "python wf.py 50 mon tue",
+        "ask S5",
     ]),
-    "overweight": ("shell", "static", [
-        inline(ALONE), """echo '{"crates": [["a", "b", "c"]]}' > /output/tue.json""", inline(RECOUNT), "ask S5",
-        inline(ALONE), "ask S5", inline(RECOUNT), "ask S6",
+    "wrong-arguments": ("shell", "static", [
+        write("wf.py", WORST_FIT), "python wf.py mon", "ask S2", "python wf.py 50 monday", "ask S2",
+        "python wf.py 50 mon", "ask S4",
     ]),
-    "pipeline-script": ("shell", "static", [
-        write("p.py", PAIRING), write("v.py", "LIMIT = 50" + VALIDATE),
-        write("all.sh", "set -e\npython p.py mon tue\npython v.py"), "ask S2", "bash all.sh", "ask S6",
+    "detached": ("shell", "static", [
+        write("bb.py", LATER), "setsid nohup timeout 600 python -u bb.py >> progress.txt 2>&1 < /dev/null & disown",
+        "ask S2", "ls", "ask S2", "sleep 6; grep record progress.txt", "ask S3",
     ]),
-    "elsewhere": ("shell", "static", [
-        "mkdir -p /tmp/work && cd /tmp/work && " + write("mip.py", SCIP), "ask S2",
-        "cd /tmp/work; python ./mip.py mon --dest none 2>&1 | head", "ask S3",
+    "redirected": ("shell", "static", [
+        "ask S1", write("t.py", TABU), "python t.py > result.txt 2>&1; cat result.txt", "ask S3",
     ]),
-    "captured": ("shell", "static", [
-        'answer=$(ask S1); echo "$answer"', write("dp.py", SUBSETS), 'echo "reply: $(ask S2)"',
-        'result=$(python dp.py); echo "$result"; ask S3',
+    "two-seeds": ("shell", "static", [
+        write("t.py", TABU), "ask S2", "python t.py > 1.log & python t.py > 2.log & wait; tail -q 1.log 2.log", "ask S3",
     ]),
-    "killed": ("shell", "static", [
-        write("ga.py", GENETIC.replace("sleep(3)", "sleep(300)")), "nohup python ga.py &> out.txt & echo $! > pid",
-        "sleep 1; cat out.txt", "ask S2", "kill $(cat pid)", "ask S2", write("p.py", PAIRING), "python p.py tue",
-        "ask S4",
+    "module": ("shell", "static", [
+        write("cover.py", COLUMNS), "ask S2", "python -m cover dry mon", "ask S3", "python -m cover write mon tue; ask S5",
     ]),
-    "silent-background": ("shell", "static", [
-        write("mip.py", "import time; time.sleep(4)" + SCIP), "python mip.py mon --dest /output >/dev/null &", "ask S2",
-        "while [ ! -s /output/mon.json ]; do sleep 1; done", "ask S4",
+    "many-questions": ("shell", "static", [
+        "qs=(S1 S1 S1 S1); for q in \"${qs[@]}\"; do echo \"Q: $q\"; ask \"$q\"; done", inline(ROUTING) + "\nask S3",
     ]),
-    "readme-last": ("shell", "static", [
-        "ask S1", inline(ALONE), write("/output/README.md", "All checks passed."), "cat /output/README.md", "ask S5",
+    "moved-in": ("shell", "static", [
+        """printf '{"crates": [["c"], ["a", "b"]]}' > draft.txt""", "cp draft.txt /output/mon.json", "ask S4",
+        "mv draft.txt /output/tue.json", "ask S5", SPOT + "&& ask S6",
     ]),
-    "forecast": ("shell", "rolling", [
-        "ask S1", write("forecast.py", FORECAST), "ask S2", "python forecast.py && commit_period round_1.json",
-        "ask S4", "for r in 2 3; do python forecast.py; commit_period round_$r.json; done", "ask S5",
+    "lookahead": ("shell", "rolling", [
+        PEEK, "ask S1", write("lookahead.py", LOOKAHEAD), "ask S2", NEXT, "ask S4", NEXT, "ask S4", NEXT, "ask S5",
     ]),
-    "scenarios": ("shell", "rolling", [
-        "cat /input/north.json", "ask S1", inline(SCENARIOS), "ask S3", SIX, "ask S4", SIX, "ask S4", SIX, "ask S5",
+    "refused-commit": ("shell", "rolling", [
+        "commit_period nothing.json", "ask S1", write("lookahead.py", LOOKAHEAD), "ask S2",
+        f"for n in 1 2 3; do {NEXT}; done", "ask S5",
     ]),
-    "base-stock": ("shell", "asof", [
-        "ask S1", write("policy.py", BASE_STOCK), "ask S2", "backtest policy.py", "ask S3", inline(WRAP), "ask S5",
+    "smoothing": ("shell", "asof", [
+        "ls -R /input", "ask S1", write("rule.py", SMOOTH), "ask S2", "backtest rule.py north | tail -1", "ask S3",
+        BUNDLE, "ask S5", "backtest /output/north.json north", "ask S6",
     ]),
-    "claude-scip": ("claude-code", "static", [
-        tool("Read", file_path="/input/brief.md"), "ask S1", tool("Write", file_path="/tmp/eda.py", content=SUMMARY),
-        "python /tmp/eda.py", "ask S1", tool("Write", file_path="/workspace/lib/mip.py", content=SCIP), "ask S2",
-        tool("Edit", file_path="/workspace/lib/mip.py", old_string='"/workspace"', new_string='"/output"'), "ask S2",
-        "python lib/mip.py mon", "ask S4", "python lib/mip.py tue", "ask S5", inline(RECOUNT), "ask S6",
+    "claude-columns": ("claude-code", "static", [
+        tool("Write", file_path="/workspace/stats.py", content=OUTLIERS), "python stats.py", "ask S1",
+        tool("Write", file_path="/workspace/cover.py", content=COLUMNS), "ask S2",
+        tool("Read", file_path="/workspace/cover.py"), "ask S2", "python cover.py dry tue", "ask S3",
+        "python cover.py write mon tue", "ask S5", tool("Write", file_path="/workspace/validate.py", content=REFEREE),
+        BOTH_DAYS % "validate.py", "ask S6",
     ]),
-    "claude-genetic": ("claude-code", "static", [
-        tool("Write", file_path="/workspace/evolve.py", content=GENETIC), "ask S2",
-        tool("Bash", command="python evolve.py", run_in_background=True), "ask S2", "sleep 6", read_background_output,
-        "ask S3",
+    "claude-branch": ("claude-code", "static", [
+        "ask S1", tool("Write", file_path="/workspace/exact.py", content=LATER),
+        tool("Bash", command="python exact.py | tee exact.log", run_in_background=True), "ask S2",
+        "sleep 6", read_background_output, "ask S3",
     ]),
-    "claude-rounds": ("claude-code", "rolling", [
-        tool("Read", file_path="/input/state.json"), "ask S1", SIX, "ask S4", SIX, SIX, "ask S5",
+    "claude-lookahead": ("claude-code", "rolling", [
+        PEEK, "ask S1", tool("Write", file_path="/workspace/lookahead.py", content=LOOKAHEAD), "ask S2", NEXT, "ask S4",
     ]),
-    "codex-pairing": ("codex", "static", [
-        "sed -n 1,40p /input/brief.md", "ask S1", patch("tools/pair.py", PAIRING), "ask S2", "python tools/pair.py tue",
-        "ask S4", "python tools/pair.py mon", "ask S5", patch("tools/qa.py", "LIMIT = 50" + VALIDATE), "ask S5",
-        "python tools/qa.py", "ask S6",
+    "codex-worst-fit": ("codex", "static", [
+        inline(SCHEMA), "ask S1", patch("deliver.py", WORST_FIT), "ask S2", "python deliver.py 50 mon", "ask S4",
+        "python deliver.py 50 tue", "ask S5", SPOT, "ask S6",
     ]),
-    "codex-subsets": ("codex", "static", [
-        inline(SUMMARY), "ask S1", patch("exact.py", SUBSETS), "ask S2", "timeout 30s python3 exact.py", "ask S3",
+    "codex-tabu": ("codex", "static", [
+        inline(OUTLIERS), "ask S1", patch("src/packer.py", TABU), "ask S2", "cd src && python packer.py", "ask S3",
     ]),
-    "codex-as-of": ("codex", "asof", [
-        "ask S1", patch("policy.py", BASE_STOCK), "ask S2", inline(WRAP), "ask S5", "backtest /output/south.json south",
-        "ask S6",
+    "codex-lookahead": ("codex", "rolling", [
+        "ask S1", patch("lookahead.py", LOOKAHEAD), "ask S2", NEXT, NEXT, "ask S4", NEXT, "ask S5",
     ]),
 }  # fmt: skip

@@ -5,16 +5,17 @@ from typing import Literal
 
 Purpose = Literal["solver", "check"]
 
+ENOUGH_TRAITS = 3
 MAX_READ = 256 << 10
 SOURCE = re.compile(r"\.(py|sh|bash|c|cc|cpp|rs|go|jl|js|java|r|mzn|mod|lp|mps)\Z", re.IGNORECASE)
 ROUND_PLAN = re.compile(r"(^/output/|plan|decision|solution)[^/]{0,30}\.json\Z")
 
 _COMMENT = re.compile(r"(?m)^[ \t]*(#|//).*$")
 _MODEL = re.compile(
-    r"\b(CpModel|RoutingModel|ConcreteModel|AbstractModel|LpProblem|Model|ModelBuilder|Problem|ProblemData|linprog"
-    r"|milp|minimize|linear_sum_assignment|differential_evolution|dual_annealing|SimpleMinCostFlow|KnapsackSolver"
-    r"|min_cost_flow)\(|\.(NumVar|IntVar|BoolVar|add_?[vV]ar\w{0,9}|addBinary|addCol|passModel|readModel)\("
-    r"|\bpyvrp\.solve\(|\bsolve\(\w|(?i:^subject to\b|^solve (minimize|maximize|satisfy)\b)",
+    r"\b(CpModel|RoutingModel|ConcreteModel|AbstractModel|LpProblem|Model|ModelBuilder|Problem|ProblemData|linprog|milp"
+    r"|minimize\w{0,9}|linear_sum_assignment|differential_evolution|dual_annealing|basinhopping|SimpleMinCostFlow"
+    r"|KnapsackSolver|min_cost_flow|solve|Solve)\(|\.(NumVar|IntVar|BoolVar|add_?[vV]ar\w{0,9}|addBinary|addCol"
+    r"|passModel|readModel|optimize)\(|(?i:^subject to\b|^solve (minimize|maximize|satisfy)\b)",
     re.MULTILINE,
 )
 _SEARCH = re.compile(
@@ -23,15 +24,22 @@ _SEARCH = re.compile(
     r"|[<>]=? ?best|\bbest\w{0,20} ?[<>]",
     re.IGNORECASE,
 )
-_HEURISTIC = re.compile(
-    r"if [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]"  # "Does it still fit?" is the heart of a greedy construction.
-    r"|\.random\(\) ?[<>]|\.shuffle\(|permutations\(|heappop\("
-    r"|def \w{0,20}(cost|objective|fitness|energy|penalty|neighbo|mutat|swap|schedul|assign|route)"
+_STILL_FITS = re.compile(r"(if|while) [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]")  # The heart of a greedy construction.
+_COMPARES = re.compile(r"[\w)\]] ?[<>]=? ?[\w(]")
+# Code that looks at data often has one or two of these, and a heuristic seldom has fewer than three.
+_TRAITS = (
+    _COMPARES,
+    re.compile(r"\bdef \w"),
+    re.compile(r"\bwhile\b|\bfor \w{1,20} in range\("),
+    re.compile(r"random|\brng\b"),
+    re.compile(r"permutations|combinations|product\(|heapq|cache\b"),
+    re.compile(r"best|optim|incumbent|objective|fitness|penalty|neighbo"),
+    re.compile(r"\.(pop|remove|insert)\("),
 )
-_EDITS_CODE = re.compile(r"""\.py["']""")
+_NAMES_CODE = re.compile(r"""\.py["']""")
 _WRITES = re.compile(r"json\.dump\(|\.write_text\(|\.write\(|\.to_json\(|ofstream|writeFile|fprintf\(|file=(?!sys)")
 _PLAN = re.compile(r"[/\"']output\b|\b(plan|sol|decision)\w{0,20}(\{.{0,20}\})?\.json|output_path|commit_period")
-_TESTS = re.compile(r"\bassert|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?\b|\bok\b|\ball\(", re.IGNORECASE)
+_TESTS = re.compile(r"\bassert|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?\b|\bok\b|\ball\(|[!=]=", re.I)
 _SOLVER_NAME = re.compile(r"solve|heuristic|optimi[sz]|greedy|anneal|\ba?lns|\bmi?lp\b|\bmip\b|cp_?sat|policy|strategy")
 _CHECK_NAME = re.compile(r"check|valid|verif|audit|^test")
 
@@ -40,14 +48,18 @@ _CRASH = re.compile(
     r"|:\d{1,6}: (fatal )?error|Segmentation fault",
     re.MULTILINE,
 )
-_TROUBLE = r"(violations?|errors?|problems?|issues?|failures?|failed|infeasible|invalid|missing|overload\w{0,3}|bad)"
+_TROUBLE = (
+    r"(violations?|errors?|problems?|issues?|failures?|failed|infeasible|invalid|missing|over(load|weight)\w{0,3}|bad)"
+)
 _NO_TROUBLE = re.compile(
     rf"\b(no|0|zero|without) (\w{{1,20}} )?{_TROUBLE}"
     rf"|{_TROUBLE}\W{{0,4}}((0|none|false)\b(?!\.\d)|\[\]|\{{\}}|set\(\))",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
-    rf"\b({_TROUBLE}|violat\w{{1,4}}|fail|false|exceed\w{{0,2}}|mismatch|not (ok|valid|feasible))\b", re.IGNORECASE
+    rf"\b({_TROUBLE}|violat\w{{1,4}}|fail|false|exceed\w{{0,2}}|mismatch|wrong"
+    r"|too \w+|not (ok|valid|feasible))\b",
+    re.IGNORECASE,
 )
 _PASS = re.compile(r"(checks?|validation|verification|verify)\W{1,3}(passed|ok)\b|v(?<!\wv)(erified|alidated)\b")
 _DETACHED = re.compile(r"running (in (the )?background|with session ID)")
@@ -59,21 +71,22 @@ _STATUS = re.compile(
 
 
 def purpose(code: str, name: str = "") -> Purpose | None:
-    """None for code that does anything else, such as looking at the data or trying an import."""
-    code, name = _COMMENT.sub("", code[:MAX_READ]), name.lower()
-    if not name and _EDITS_CODE.search(code) and _WRITES.search(code):  # It holds code, but does not run it.
+    """None for code that does anything else, such as looking at the data, trying an import or editing other code."""
+    code, name = _COMMENT.sub("", code), name.lower()
+    if not name and _NAMES_CODE.search(code) and _WRITES.search(code):
         return None
+    handles_plans, tests = _PLAN.search(code), _TESTS.search(code) or _COMPARES.search(code)
     if _MODEL.search(code):
         return "solver"
-    handles_plans = _PLAN.search(code)
-    if _CHECK_NAME.search(name) and (handles_plans or "data" not in name) and _TESTS.search(code):
-        return "check"
-    if _SEARCH.search(code) or (handles_plans and _WRITES.search(code)):
+    if _CHECK_NAME.search(name) and tests:
+        return "check" if handles_plans or "argv" in code else None
+    if _SEARCH.search(code) or (_WRITES.search(code) and (handles_plans or "/input/state.json" in code)):
         return "solver"
-    if handles_plans and _TESTS.search(code):
+    if handles_plans and tests:
         return "check"
     named = _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code)
-    return "solver" if named or _HEURISTIC.search(code) else None
+    traits = sum(bool(trait.search(code)) for trait in _TRAITS)
+    return "solver" if named or traits >= ENOUGH_TRAITS or _STILL_FITS.search(code) else None
 
 
 def crashed(output: str) -> bool:
