@@ -144,7 +144,8 @@ def decide(state):
     level = 0.8 * level + 1.2
     return {"bake": max(0, round(level) - state["stock"])}
 """
-BUNDLE = """for s in north south; do python -c "import json; print(json.dumps({'solver_source': open('rule.py').read()}))" \\
+BUNDLE = """for s in north south; do \\
+  python -c "import json; print(json.dumps({'solver_source': open('rule.py').read()}))" \\
   > /output/$s.json; done"""
 NOW, LATER = "DELAY = 0" + BRANCH, "DELAY = 3" + BRANCH
 
@@ -154,7 +155,9 @@ TRACES = {
         "python cover.py dry mon tue", "ask S3", "python cover.py write mon", "ask S4", "python cover.py write tue",
         "ask S5", SPOT, "ask S6",
     ]),
-    "branch": ("shell", "static", ["wc -c /input/*", "ask S1", write("bb.py", NOW), "ask S2", "python bb.py", "ask S3"]),
+    "branch": ("shell", "static", [
+        "wc -c /input/*", "ask S1", write("bb.py", NOW), "ask S2", "python bb.py", "ask S3",
+    ]),
     "tabu": ("shell", "static", [
         write("inspect_data.py", SCHEMA), "python inspect_data.py", "ask S1", inline(TABU), "ask S3",
         write("wf.py", WORST_FIT), "ask S3", "python wf.py 50 mon tue", "ask S5",
@@ -190,10 +193,12 @@ TRACES = {
         "ask S1", write("t.py", TABU), "python t.py > result.txt 2>&1; cat result.txt", "ask S3",
     ]),
     "two-seeds": ("shell", "static", [
-        write("t.py", TABU), "ask S2", "python t.py > 1.log & python t.py > 2.log & wait; tail -q 1.log 2.log", "ask S3",
+        write("t.py", TABU), "ask S2", "python t.py > 1.log & python t.py > 2.log & wait; tail -q 1.log 2.log",
+        "ask S3",
     ]),
     "module": ("shell", "static", [
-        write("cover.py", COLUMNS), "ask S2", "python -m cover dry mon", "ask S3", "python -m cover write mon tue; ask S5",
+        write("cover.py", COLUMNS), "ask S2", "python -m cover dry mon", "ask S3",
+        "python -m cover write mon tue; ask S5",
     ]),
     "many-questions": ("shell", "static", [
         "qs=(S1 S1 S1 S1); for q in \"${qs[@]}\"; do echo \"Q: $q\"; ask \"$q\"; done", inline(ROUTING) + "\nask S3",
