@@ -8,7 +8,7 @@ from itertools import pairwise
 import trio
 
 from arena.journal import Journal
-from replays.events import Record, SessionStarted, Waited
+from replays.events import ModelFailed, Record, SessionStarted, Waited
 
 WORTH_LOGGING = 0.1  # Seconds.
 
@@ -59,5 +59,17 @@ class Clock:
 
 def worked(history: Sequence[Record]) -> float:
     """The working seconds in earlier attempts, without the gaps between them."""
-    spans = (after.at - before.at for before, after in pairwise(history) if not isinstance(after.event, SessionStarted))
-    return max(0.0, sum(spans) / 1000 - sum(r.event.seconds for r in history if isinstance(r.event, Waited)))
+    seconds = 0.0
+    retrying = 0.0  # Counted only with the `Waited` that takes it off again, which a kill may have cut off.
+    for before, after in pairwise(history):
+        span = (after.at - before.at) / 1000
+        match after.event:
+            case SessionStarted():
+                retrying = 0.0
+            case ModelFailed():
+                retrying += span
+            case Waited(waited):
+                seconds, retrying = seconds + retrying + span - waited, 0.0
+            case _:
+                seconds += span
+    return max(0.0, seconds)

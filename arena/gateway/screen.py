@@ -11,6 +11,7 @@ from arena.models.wire import decode, encode
 # Providers name their switches for web search in many ways.
 BARRED_FIELD = re.compile("search|^(mcp_servers|plugins|models|fallbacks|container|prompt|conversation|background)$")
 CLIENT_TOOL = re.compile(r"function|custom|namespace|local_shell|apply_patch|(bash|text_editor|memory)_\d+")
+WEB_BLOCK = re.compile("web_search|web_fetch|mcp")  # A tool may also be added within a conversation.
 FREE_FORM = ("input", "arguments", "parameters", "input_schema", "schema", "metadata")  # Nothing in these is acted on.
 LINKS = ("url", "image_url", "file_url", "video_url", "audio_url", "file_data", "server_url")
 
@@ -65,6 +66,8 @@ def _reaches(value: object) -> Iterator[str]:
                 for tool in inner:
                     if isinstance(tool, dict) and not _runs_in_the_sandbox(tool):
                         yield f"the provider-side tool {tool['type']} is not allowed here"
+            if name == "type" and isinstance(inner, str) and WEB_BLOCK.match(inner):
+                yield f"{inner} is not allowed here"
             if name in LINKS and isinstance(inner, str) and ":" in inner and not inner.startswith("data:"):
                 yield "a link for the provider to fetch is not allowed here"
             if name not in FREE_FORM:

@@ -66,7 +66,7 @@ class Provider:
         outcome = interpret(request.api, structs.replace(answer, body=body))
         if isinstance(outcome, Reply):
             self.replies += 1
-        elif outcome.key_rejected or (outcome.status in (403, 404) and not self.replies):
+        elif outcome.key_rejected or (outcome.status in (403, 404) and request.api is self.api and not self.replies):
             self.rejection = outcome
         return outcome
 

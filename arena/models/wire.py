@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 import msgspec
 from msgspec import Struct
 
-from arena.models.apis.shapes import Api, Json, Turn
+from arena.models.apis.shapes import DONE, Api, Json, Turn
 
 PATIENCE = 1800  # Seconds of silence. A model may reason for this long before its first word.
 EVENT_STREAM = "text/event-stream"
@@ -114,8 +114,8 @@ def events(stream: bytes) -> Iterator[Json]:
         if line.startswith(b"data:"):
             data.append(line[5:].strip())
         elif data and not line:
-            if (text := b"\n".join(data)) not in (b"", b"[DONE]"):
-                yield decode(text)
+            if text := b"\n".join(data):
+                yield DONE if text == b"[DONE]" else decode(text)
             data = []
 
 

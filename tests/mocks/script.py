@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+MODELS_ITEMS = ("function_call", "custom_tool_call", "reasoning")
+RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 SHELLS = {"bash": "command", "Bash": "command", "exec_command": "cmd"}
 
 
@@ -10,6 +12,7 @@ SHELLS = {"bash": "command", "Bash": "command", "exec_command": "cmd"}
 class Call:
     name: str
     arguments: dict | str = field(default_factory=dict)  # A string is sent as it is.
+    custom: bool = False  # The Responses API's kind of call that takes free text.
 
     @property
     def json(self):
@@ -60,7 +63,7 @@ class Asked:
 
     @property
     def system(self):
-        inline = [text_of(one["content"]) for one in self.messages if one.get("role") in ("system", "developer")]
+        inline = [text_of(one.get("content")) for one in self.messages if one.get("role") in ("system", "developer")]
         return "\n".join([text_of(self.body.get("system") or self.body.get("instructions")), *inline]).strip()
 
     @property
@@ -71,7 +74,7 @@ class Asked:
     @property
     def turn(self):
         """How many replies the conversation holds."""
-        ours = [m.get("role") == "assistant" or m.get("type") in ("function_call", "reasoning") for m in self.messages]
+        ours = [m.get("role") == "assistant" or m.get("type") in MODELS_ITEMS for m in self.messages]
         return sum(now and not before for before, now in zip([False, *ours], ours, strict=False))
 
     @property
@@ -81,7 +84,7 @@ class Asked:
         return [
             text_of(one.get("output") or one.get("content"))
             for one in self.messages + blocks
-            if one.get("role") == "tool" or one.get("type") in ("tool_result", "function_call_output")
+            if one.get("role") == "tool" or one.get("type") in RESULTS
         ]
 
     @property

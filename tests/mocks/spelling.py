@@ -43,7 +43,8 @@ def responses(say, name, inward, outward):
         items.append({"type": "message", "id": f"msg_{name}", "role": "assistant", "content": content})
     for n, call in enumerate(say.calls):
         ids = {"id": f"fc_{name}_{n}", "call_id": f"call_{name}_{n}"}
-        items.append({"type": "function_call", **ids, "name": call.name, "arguments": call.json})
+        kind, key = ("custom_tool_call", "input") if call.custom else ("function_call", "arguments")
+        items.append({"type": kind, **ids, "name": call.name, key: call.json})
     usage = {"input_tokens": inward, "output_tokens": outward, "total_tokens": inward + outward}
     usage["input_tokens_details"] = {"cached_tokens": say.cached, "cache_write_tokens": 0}
     usage["output_tokens_details"] = {"reasoning_tokens": 0}

@@ -51,7 +51,7 @@ def test_a_stream_cut_anywhere_is_tried_again_or_is_whole(api):
     whole = interpret(api, Answer(200, STREAM, stream)).turn
     for end in range(0, len(stream), 7):
         outcome = interpret(api, Answer(200, STREAM, stream[:end]))
-        assert outcome.turn.messages == whole.messages if isinstance(outcome, Reply) else outcome.passing
+        assert outcome.turn == whole if isinstance(outcome, Reply) else outcome.passing
 
 
 def test_the_mock_speaks_as_the_sdks_expect():

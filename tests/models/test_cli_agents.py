@@ -6,7 +6,7 @@ import pytest
 
 from replays import events as e
 from replays.log import open_log
-from tests.mocks import KEY, Cut, ModelServer, Refuse, steps
+from tests.mocks import KEY, Call, Cut, ModelServer, Refuse, Say, steps
 from tests.support import BEST, TASK, WASTEFUL, deliver, events, write_task
 
 pytestmark = pytest.mark.slow
@@ -59,11 +59,8 @@ def test_the_log_grows_linearly_from_20_to_200_steps(arena, task, agent, model, 
             return sum(len(call.added.read()) for call in calls[1:]) / count
 
     short, long = logged(20), logged(200)
-    print(
-        f"{agent} {model}: {short:.0f} and {long:.0f} bytes a step;",
-        [(f.name, f.stat().st_size) for f in arena.folder.glob("*.db")],
-    )
     assert long < 1.1 * short
+    assert (arena.folder / "200.db").stat().st_size < 10 * (arena.folder / "20.db").stat().st_size
 
 
 @pytest.mark.parametrize(("agent", "model", "api"), PAIRS[::3])
@@ -85,6 +82,15 @@ def test_a_setting_that_the_provider_refuses_is_an_error_and_no_zero(arena, task
     with ModelServer(lambda _: Refuse(400, "unknown parameter")) as server:
         [session] = arena.run(task, "--agent", agent, "--model", model, env=server.env, status=1)["sessions"]
     assert session["outcome"] == "error" and "unknown parameter" in session["cause"]
+
+
+def test_codex_works_with_a_model_that_it_gives_javascript_for_tools(arena, task):
+    source = f"text((await tools.exec_command({json.dumps({'cmd': deliver(BEST) + '; echo $((6 * 7))'})})).output)"
+    with ModelServer(lambda asked: "Done." if asked.turn else Say(calls=(Call("exec", source, True),))) as server:
+        scores = arena.run(task, "--agent", "codex", "--model", "openai/gpt-5.6-sol", env=server.env)
+    assert scores["entrants"][0]["daq"] == 1, server.requests[-1].outputs
+    [step] = [step for step in arena.json("replay", arena.log, 1)["steps"] if step.get("command") == source]
+    assert step["output"].rstrip().endswith("42")
 
 
 AMENDMENT = """

@@ -138,6 +138,7 @@ def user_part(part):
         (responses, {"tools": [{"type": "namespace", "tools": [{"type": "code_interpreter"}]}]}),
         (responses, {"input": user_part({"type": "input_file", "file_url": "https://example.com/a.pdf"})}),
         (messages, {"tools": [{"type": "web_fetch_20250910", "name": "web_fetch"}]}),
+        (messages, {"messages": user_part({"type": "tool_addition", "tool": {"type": "web_search_20260318"}})}),
         (messages, {"mcp_servers": [{"name": "any"}]}),
     ],
 )

@@ -27,13 +27,17 @@ def opening(system: str, user: str, tools: Sequence[Tool]) -> tuple[Json, list[J
 
 def assemble(events: Iterable[Json]) -> Json | None:
     reply: Json = {}
+    done = False
     for chunk in events:
         if chunk.get("error"):
             return chunk
+        if done := chunk is shapes.DONE:
+            break
         reply["usage"] = chunk.pop("usage", None) or reply.get("usage")  # Some servers send running totals.
         _merge(reply, chunk)
-    choices = reply.get("choices")
-    if not choices or any(choice.get("finish_reason") in (None, "error") for choice in choices):
+    choices = reply.get("choices", [])
+    reasons = {choice.get("finish_reason") for choice in choices}
+    if not choices or "error" in reasons or not (done or (reply["usage"] and None not in reasons)):
         return None
     for choice in choices:
         choice["message"] = choice.pop("delta", {})

@@ -9,6 +9,7 @@ from msgspec import Struct
 from replays.events import Usage
 
 Json = dict[str, Any]
+DONE: Json = {}  # Stands for the last event of a stream of chat completions, which is not JSON.
 
 
 class Tool(Struct, frozen=True):
