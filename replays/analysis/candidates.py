@@ -59,7 +59,7 @@ def candidates(
     session: str, records: Sequence[e.Record], made: Sequence[Draft], task: e.TaskLoaded, cap: float
 ) -> Iterator[Candidate]:
     """The judged drafts, each with the time and money that had gone into it."""
-    judged = {draft.seq: draft for draft in made if draft.plans}
+    judged = {draft.seq: draft for draft in made} if any(draft.plans for draft in made) else {}
     reference = metrics.mean_over(task.references, task.references)
     for seq, seconds, spend in _effort(records):
         if (draft := judged.get(seq)) and (verdict := draft.verdict):
