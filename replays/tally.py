@@ -131,7 +131,7 @@ class Tally:
         self.tasks: dict[str, e.TaskLoaded] = {}
         self.skipped: list[e.TaskSkipped] = []
         self.sessions: dict[str, Standing] = {}
-        self.dollars = 0.0
+        self.dollars = 0.0  # What counts against the run's budget.
         for record in records:
             self.apply(record)
 
@@ -140,10 +140,11 @@ class Tally:
 
     def apply(self, record: e.Record) -> None:
         event = record.event
-        if isinstance(event, e.ModelReplied):
-            self.dollars += event.cost or 0.0
         if record.session in self.sessions:
-            self.sessions[record.session].apply(record)
+            standing = self.sessions[record.session]
+            if isinstance(event, e.ModelReplied) and standing.open_calls[event.call] != "annotator":
+                self.dollars += event.cost or 0.0
+            standing.apply(record)
         elif isinstance(event, e.SessionPlanned) and record.session:
             self.sessions[record.session] = Standing(record.session, event.task, event.entrant, event.repeat)
         elif isinstance(event, e.RunStarted | e.RunResumed):

@@ -40,10 +40,6 @@ def ask(task: str, question: str, config: Path | None, amended: bool, as_json: b
     settings = settle(config, flags | {"agents": ("idle",)})  # No entrant plays, so none may object to the client.
     loaded = load_task(task, settings.size)
     try:
-        if not settings.client_model:
-            from orsim.offline.embedding import fetch
-
-            fetch(lambda progress: click.echo(progress, err=True))
         exchange = trio.run(_put, loaded, settings, os.fsencode(question), amended)
     except ClientFault as fault:
         sys.exit(f"arena: {safe(str(fault))}")

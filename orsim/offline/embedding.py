@@ -1,6 +1,6 @@
 """Sentence embeddings from all-mpnet-base-v2, which is fetched into the cache on first use."""
 
-from collections.abc import Callable
+import logging
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import file_digest, sha256
@@ -49,16 +49,16 @@ def _encoder() -> Encoder:
     return Encoder(*(fetch() / name for name in DIGESTS))
 
 
-def fetch(report: Callable[[str], None] = lambda _: None) -> Path:
+def fetch() -> Path:
     """The model's folder. It blocks while any process downloads it."""
-    return built(f"selector-{REVISION[:12]}", lambda folder: _download(folder, report))
+    return built(f"selector-{REVISION[:12]}", _download)
 
 
-def _download(folder: Path, report: Callable[[str], None]) -> None:
+def _download(folder: Path) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    report("Fetching the offline client's language model (438 MB, once)")
+    logging.getLogger(__name__).warning("Fetching the offline client's language model (438 MB, once)")
     for name, digest in DIGESTS.items():
         try:
             with disable_progress_bars():
