@@ -116,6 +116,6 @@ def _unfinished(turns: list[Turn], decisions: int) -> Finding | None:
         return turns[-1]
     if not turns[-1].over:
         return malformed(f"nothing was committed for round {decisions + 1}")
-    return (
-        malformed(f"there are {decisions} decisions for {len(turns) - 1} rounds") if decisions >= len(turns) else None
-    )
+    if decisions >= len(turns):
+        return malformed(f"there are {decisions} decisions for {len(turns) - 1} rounds")
+    return None

@@ -44,7 +44,8 @@ class Judge:
         for case in oversized:
             findings[case] = malformed(f"the plan is larger than {MAX_PLAN // MIB} MiB")
         cases = tuple(conclude(case, findings.get(case), verifier.anchors) for case in verifier.cases)
-        return Verdict(cases, verifier.digest, (NOT_REVIEWED,) if verifier.reviewed and not reviewer else ())
+        unreviewed = verifier.reviewed and not (reviewer and verifier.type == "rolling")  # Evidence is made of commits.
+        return Verdict(cases, verifier.digest, (NOT_REVIEWED,) if unreviewed else ())
 
     async def _examine_alone(
         self, examiner: Examiner, case: str, plan: bytes, references: Mapping[str, bytes]

@@ -25,7 +25,8 @@ PLAN = {
 }
 BAD = {"arena": "A file that cannot be read as a plan is refused.", "public": "A faulty plan uses up its round too."}
 REPEATED = (
-    "Nothing was locked now: round {round} was locked with {which} plan before an interruption. This is the state."
+    "Nothing was locked now: round {round} was locked with {which} plan before an interruption. "
+    "Go on from this state, and if a round is open, commit your plan for it."
 )
 
 
