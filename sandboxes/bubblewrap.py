@@ -9,20 +9,24 @@ SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")),
     *("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"),
 )
-ETC = {
-    "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n".encode(),
-    "/etc/group": b"agent:x:1000:\n",
-    "/etc/hosts": b"127.0.0.1 localhost sandbox\n",
-}
 NAMESPACES = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
     *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--clearenv"),
 )
 
 
+def etc(uid: int) -> dict[str, bytes]:
+    return {
+        "passwd": f"agent:x:{uid}:{uid}::{HOME}:/bin/sh\n".encode(),
+        "group": f"agent:x:{uid}:\n".encode(),
+        "hosts": b"127.0.0.1 localhost sandbox\n",
+    }
+
+
 def files(runtime: Mapping[str, bytes]) -> dict[str, bytes]:
     """Every file to be written into a sandbox, by its path there."""
-    return ETC | {f"{RUNTIME}/{name}": content for name, content in runtime.items()}
+    folders = {"/etc": etc(1000), RUNTIME: runtime}
+    return {f"{folder}/{name}": content for folder, held in folders.items() for name, content in held.items()}
 
 
 def options(spec: Spec, mounts: Mapping[str, Path], fds: Mapping[str, int]) -> list[str]:
@@ -52,5 +56,5 @@ def _system(secrets: Sequence[Path]) -> Iterator[str]:
         elif folder.exists():
             yield from ("--ro-bind", str(folder), str(folder))
     for secret in sorted(set(secrets), reverse=True):  # Children first, while they can still be found.
-        if any(secret.is_relative_to(folder) for folder in SYSTEM):
+        if secret.is_dir() and any(secret.is_relative_to(folder) for folder in SYSTEM):
             yield from ("--tmpfs", str(secret), "--remount-ro", str(secret))

@@ -1,12 +1,11 @@
 """Limits on a whole sandbox, where the host delegates a cgroup (v2). Only groups beneath our own are touched."""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
-
-import trio
 
 from sandboxes.spec import MIB, Resources
 
@@ -20,42 +19,47 @@ class Cgroups:
         self.controllers = controllers
         self._own = own
         self._numbers = count(1)
+        self._ended = set(own.glob("sandbox-*"))
 
-    @classmethod
-    def delegated(cls) -> "Cgroups | None":
-        """Our own group, if it is ours alone to divide, as under `systemd-run --user --scope -p Delegate=yes`."""
-        try:
-            lines = Path("/proc/self/cgroup").read_text().splitlines()
-            own = ROOT / next((line[4:] for line in lines if line.startswith("0::/")), "")
-            controllers = set((own / "cgroup.controllers").read_text().split()) & {"memory", "pids", "cpu"}
-            if not {"memory", "pids"} <= controllers or (own / "cgroup.procs").read_text().split() != [
-                str(os.getpid())
-            ]:
-                return None
-            # A group that passes controllers down may hold no process itself.
-            (own / OURSELVES).mkdir(exist_ok=True)
-            (own / OURSELVES / "cgroup.procs").write_text("0")
-            (own / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in controllers))
-        except OSError:
-            return None
-        for stale in own.glob("sandbox-*"):
-            with suppress(OSError):
-                stale.rmdir()
-        return cls(own, controllers)
-
-    @asynccontextmanager
-    async def group(self, resources: Resources) -> AsyncIterator[list[str]]:
+    @contextmanager
+    def group(self, resources: Resources) -> Iterator[list[str]]:
         """Yields the words to put before a command, to start it in a new group."""
-        group = self._own / f"sandbox-{next(self._numbers)}"
+        group = self._own / f"sandbox-{os.getpid()}-{next(self._numbers)}"
         group.mkdir(exist_ok=True)
         try:
             (group / "memory.max").write_text(str(resources.memory_mib * MIB))
+            if (swap := group / "memory.swap.max").exists():
+                swap.write_text("0")
             (group / "pids.max").write_text(str(resources.processes))
             if resources.cpus and "cpu" in self.controllers:
                 (group / "cpu.max").write_text(f"{resources.cpus * PERIOD} {PERIOD}")
             yield ["/bin/sh", "-c", 'echo 0 > "$0" && exec "$@"', str(group / "cgroup.procs")]
         finally:
-            with trio.move_on_after(5, shield=True):
-                while "populated 1" in (group / "cgroup.events").read_text():  # noqa: ASYNC110
-                    await trio.sleep(0.01)
+            self._ended.add(group)
+            self._sweep()
+
+    def _sweep(self) -> None:
+        """A group whose processes are still dying cannot be removed yet. It goes with a later one."""
+        for group in list(self._ended):
+            with suppress(OSError):
                 group.rmdir()
+                self._ended.remove(group)
+
+
+@cache
+def delegated() -> Cgroups | None:
+    """Our own group, if it is ours alone to divide, as under `systemd-run --user --scope -p Delegate=yes`."""
+    try:
+        lines = Path("/proc/self/cgroup").read_text().splitlines()
+        own = ROOT / next((line[4:] for line in lines if line.startswith("0::/")), "")
+        controllers = set((own / "cgroup.controllers").read_text().split()) & {"memory", "pids", "cpu"}
+        alone = (own / "cgroup.procs").read_text().split() == [str(os.getpid())]
+        if not (alone and {"memory", "pids"} <= controllers):
+            return None
+        # A group that passes controllers down may hold no process itself.
+        (own / OURSELVES).mkdir(exist_ok=True)
+        (own / OURSELVES / "cgroup.procs").write_text("0")
+        (own / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in controllers))
+    except OSError:
+        return None
+    return Cgroups(own, controllers)

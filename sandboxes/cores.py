@@ -1,14 +1,17 @@
 """Shares out this machine's cores, where no cgroup can ration them."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class Cores:
-    def __init__(self) -> None:
-        self._users = Counter(dict.fromkeys(sorted(os.sched_getaffinity(0)), 0))
+    def __init__(self, skip: int = 0) -> None:
+        """The first `skip` cores come last, so that processes which cannot confer need not choose the same ones."""
+        cores = deque(sorted(os.sched_getaffinity(0)))
+        cores.rotate(-skip)
+        self._users = Counter(dict.fromkeys(cores, 0))
 
     @contextmanager
     def least_used(self, count: int | None) -> Iterator[list[str]]:

@@ -34,7 +34,9 @@ class Process:
 
 
 @asynccontextmanager
-async def spawn(argv: Sequence[str], env: Mapping[str, str], fds: Collection[int] = ()) -> AsyncIterator[Process]:
+async def spawn(
+    argv: Sequence[str], env: Mapping[str, str], fds: Collection[int] = (), stderr: int = subprocess.PIPE
+) -> AsyncIterator[Process]:
     """Run `argv` until the block ends. It takes over `fds`."""
     ours, theirs = socket.socketpair()
     line = theirs.fileno()
@@ -42,7 +44,7 @@ async def spawn(argv: Sequence[str], env: Mapping[str, str], fds: Collection[int
         try:
             # trio would spawn from a pool thread, and bubblewrap's --die-with-parent follows the spawning thread.
             popen = subprocess.Popen(  # noqa: ASYNC220
-                argv, stdin=line, stdout=line, stderr=subprocess.PIPE, env=env, pass_fds=fds, start_new_session=True
+                argv, stdin=line, stdout=line, stderr=stderr, env=env, pass_fds=fds, start_new_session=True
             )
         except OSError as error:
             raise SandboxLost(f"cannot start {argv[0]}: {error}") from None
@@ -58,5 +60,7 @@ async def spawn(argv: Sequence[str], env: Mapping[str, str], fds: Collection[int
                 ours.shutdown(socket.SHUT_RDWR)  # Most programs end by themselves at that, and reap their children.
                 with trio.CancelScope(shield=True):
                     await process.wait(1)
+                    popen.terminate()  # Lets srun give up its place in the queue.
+                    await process.wait(2)
                     popen.kill()
                     await process.wait(10)

@@ -10,14 +10,15 @@ import trio
 from arena.scopes import background
 from sandboxes import commands
 from sandboxes.sandbox import KEPT_OUTPUT, File, open_sandbox
-from sandboxes.spec import MIB, Resources, SandboxWrecked, Spec
+from sandboxes.spec import MIB, Resources, SandboxLost, SandboxWrecked, Spec
+from tests.sandboxes.sites import LABEL
 from tests.support import ROOT
 
 AMPLE = 300
 
 
 def sandbox_of(launcher, mounts={}, **resources):
-    return open_sandbox(launcher, Spec("test", Resources(**resources), mounts))
+    return open_sandbox(launcher, Spec(LABEL, Resources(**{"memory_mib": 512, **resources}), mounts))
 
 
 async def output(sandbox, command):
@@ -86,9 +87,9 @@ async def test_files(launcher, tmp_path):
     (shown := tmp_path / "shown data").mkdir()
     (shown / "table.csv").write_text("1,2")
     blob = secrets.token_bytes(MIB)
-    async with sandbox_of(launcher, {"/data_readonly/x": shown}) as sandbox:
+    async with sandbox_of(launcher, {"/data_readonly/x": shown, "/opt/one.csv": shown / "table.csv"}) as sandbox:
         await sandbox.put({"/workspace/a b/é.bin": File(blob), "/workspace/go": File(b"echo ran", 0o755)})
-        assert await output(sandbox, "./go; cat /data_readonly/x/table.csv") == "ran\n1,2"
+        assert await output(sandbox, "./go; cat /data_readonly/x/table.csv /opt/one.csv") == "ran\n1,21,2"
         assert (await sandbox.run("touch /data_readonly/x/new", AMPLE)).exit_code
         await sandbox.run("cd /output; ln -s /workspace/go link; mkfifo fifo; mkdir folder; : > empty", AMPLE)
         paths = [f"/output/{name}" for name in ("link", "fifo", "folder", "absent", "empty")] + ["/workspace/a b/é.bin"]
@@ -152,10 +153,22 @@ async def test_it_survives_the_death_of_its_guest_but_not_of_its_sshd(launcher):
             await sandbox.run("kill -9 -1", AMPLE)
 
 
-async def test_nothing_outlives_it(launcher):
+async def test_an_end_from_outside_is_not_the_agents_doing(site, launcher):
+    async with sandbox_of(launcher) as sandbox:
+        await sandbox.run("sleep 6666 &", AMPLE)  # With a job running, the agent is a suspect.
+        site.sever()
+        with pytest.raises(SandboxLost):
+            await sandbox.run("sleep 6666", 60)
+
+
+async def test_nothing_outlives_it(site, launcher):
     mark = str(10**9 + secrets.randbelow(10**9))
     async with sandbox_of(launcher) as sandbox:
-        await sandbox.run(f"setsid nohup sleep {mark} >/dev/null 2>&1 &", AMPLE)
-    with trio.fail_after(AMPLE):
-        while host_has_process(mark):
+        # The job stops all else, so that no process inside can end the sandbox by noticing the hang-up.
+        job = f"until [ -e go ]; do sleep 0.1; done; kill -STOP -1; sleep {mark}"
+        await sandbox.run(f"setsid nohup bash -c '{job}' >/dev/null 2>&1 &", AMPLE)
+        with trio.move_on_after(3):
+            await sandbox.run("touch go; sleep 6666", AMPLE)
+    with trio.fail_after(60):
+        while host_has_process(mark) or site.remains():
             await trio.sleep(0.1)

@@ -1,0 +1,93 @@
+"""How a machine confines a program: bubblewrap, within a cgroup or on a set of cores.
+
+It runs in the arena for local sandboxes, and as a program on SSH hosts, Slurm nodes and virtual machines.
+So it, and all that it imports, may use only the standard library and msgspec.
+"""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from sandboxes import bubblewrap, cgroups
+from sandboxes.cores import Cores
+from sandboxes.inside import keeper
+from sandboxes.spec import TOOLBOX, Resources, Spec
+
+NOBODY = 65534
+WITHOUT_CGROUPS = {
+    "memory": "rlimit on each process, and a patrol of their sum",
+    "processes": "rlimit",
+    "cpus": "no limit",
+    "disk": "tmpfs size",
+    "file": "rlimit",
+}
+
+
+class Host:
+    def __init__(self, toolbox: Path, cores: Cores) -> None:
+        self._toolbox = toolbox
+        self._cores = cores
+        self._bwrap = _system_bwrap() or toolbox / "bin" / "bwrap"
+        self._cgroups = cgroups.delegated()
+        self._rations_cpu = self._cgroups is not None and "cpu" in self._cgroups.controllers
+
+    def enforcement(self, resources: Resources) -> dict[str, str]:
+        grouped = {"memory": "cgroup", "processes": "cgroup"} if self._cgroups else {}
+        shared = {"cpus": "cgroup" if self._rations_cpu else "affinity"} if resources.cpus else {}
+        return WITHOUT_CGROUPS | grouped | shared
+
+    @contextmanager
+    def confined(
+        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
+    ) -> Iterator[tuple[list[str], list[int]]]:
+        """Yields the command that runs `argv` in a sandbox, and the descriptors that it must inherit."""
+        with (
+            self._cgroups.group(spec.resources) if self._cgroups else nullcontext(list[str]()) as grouped,
+            self._cores.least_used(None if self._rations_cpu else spec.resources.cpus) as pinned,
+        ):
+            command, mounts = [str(self._bwrap)], {TOOLBOX: self._toolbox, **spec.mounts}
+            if os.geteuid() == 0:
+                command, mounts = self._as_nobody(mounts)
+            fds = {path: _descriptor(content) for path, content in bubblewrap.files(runtime).items()}
+            # Passed in a file, the options stay out of the sandbox's own list of processes.
+            options = _descriptor(b"".join(os.fsencode(word) + b"\0" for word in bubblewrap.options(spec, mounts, fds)))
+            command += ["--args", str(options), *bubblewrap.limited(spec.resources, argv)]
+            yield [*grouped, *pinned, *command], [options, *fds.values()]
+
+    def _as_nobody(self, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
+        """Root's sandbox must not be root on the host. Bring the mounts within nobody's reach, then become nobody."""
+        moved = {inside: Path(f"/tmp/{number}") for number, inside in enumerate(mounts)}
+        command = [str(self._bwrap), "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp", "--chdir", "/"]
+        # Its death cannot signal another user's process, but it ends a namespace. Mounting /proc needs one uncovered.
+        command += ["--unshare-pid", "--proc", "/proc", "--bind", "/proc", "/tmp/proc"]
+        for inside, source in mounts.items():
+            command += ["--ro-bind", str(source), str(moved[inside])]
+        command += ["/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all"]
+        ours = self._bwrap.is_relative_to(self._toolbox)
+        return [*command, str(moved[TOOLBOX] / "bin" / "bwrap" if ours else self._bwrap)], moved
+
+
+def _system_bwrap() -> Path | None:
+    """The system's bubblewrap if it is recent enough, since a security profile may allow that one alone."""
+    path = shutil.which("bwrap", path="/usr/bin:/bin")
+    if path and b"--disable-userns" in subprocess.run([path, "--help"], capture_output=True).stdout:
+        return Path(path)
+    return None
+
+
+def _descriptor(content: bytes) -> int:
+    with TemporaryFile() as file:
+        os.pwrite(file.fileno(), content, 0)
+        return os.dup(file.fileno())
+
+
+def serve() -> None:
+    """Keep one sandbox for an arena on another machine."""
+    toolbox, slot, spec, runtime, argv = keeper.order()
+    host = Host(toolbox, Cores(skip=slot * (spec.resources.cpus or 0)))
+    with host.confined(spec, runtime, argv) as (command, fds):
+        keeper.keep(command, fds, host.enforcement(spec.resources))

@@ -1,0 +1,76 @@
+"""A Slurm job for each session, under bubblewrap on its node. The nodes must see the arena's cache folder."""
+
+import math
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from itertools import count
+from typing import Any
+
+from msgspec import structs
+
+from sandboxes import sshd
+from sandboxes.cache import cache_folder
+from sandboxes.cargo import Cargo, essentials, packed
+from sandboxes.kept import Kept, kept, on_host
+from sandboxes.launchers._common import SPARE_MIB, Options, ask, decoded, require, tried
+from sandboxes.launchers.local import Local
+from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
+
+# A job gets none of the arena's variables, since they hold its keys.
+STEP = ("--nodes=1", "--ntasks=1", "--unbuffered", "--quiet", "--export=NONE", "--chdir=/")
+
+
+class SlurmOptions(Options, frozen=True):
+    partition: str | None = None
+    time: str = "13:00:00"  # An hour more than a session's default limit.
+    options: tuple[str, ...] = ()  # Further words for srun, such as "--account=lab".
+
+
+class Slurm:
+    _tools: tuple[Cargo, Cargo]
+
+    def __init__(self, options: SlurmOptions) -> None:
+        self.jail = Local()  # Verifiers never leave the arena's machine.
+        self._options = options
+        self._numbers = count()
+
+    async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
+        await self.jail.prepare(label, resources, report)
+        self._tools = await essentials(report)
+        spec = Spec(label, resources)
+        try:
+            await ask("scancel", f"--user={os.getuid()}", f"--name=arena-{label}")
+            await ask(*self._srun(spec), "--test-only", "/bin/true")
+        except SandboxLost as error:
+            remedy = "See `partition`, `time` and `options` under [launcher]."
+            raise SetupError(f"Slurm would not run a session: {error}\n{remedy}") from None
+        report("Waiting for Slurm to run a trial sandbox")
+        try:
+            held = await tried(partial(self._submit, spec, {}))
+        except SetupError as error:
+            raise SetupError(f"{error}\nEvery node must see {cache_folder()}; ARENA_CACHE moves it.") from None
+        return held | {"cpus": f"Slurm's allocation of {resources.cpus or 1}"}
+
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
+        return self._submit(spec, runtime, sshd.ARGV)
+
+    @asynccontextmanager
+    async def _submit(self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]) -> AsyncIterator[Kept]:
+        toolbox, kit = (cargo.path for cargo in self._tools)
+        mounts = {path: cargo.path for path, cargo in (await packed(spec.mounts)).items()}
+        order = (toolbox, next(self._numbers), structs.replace(spec, mounts=mounts), dict(runtime), argv)
+        async with kept([*self._srun(spec), *on_host(toolbox, kit)], order, "the Slurm job", math.inf) as keeper:
+            yield keeper
+
+    def _srun(self, spec: Spec) -> list[str]:
+        share = (f"--cpus-per-task={spec.resources.cpus or 1}", f"--mem={spec.resources.memory_mib + SPARE_MIB}M")
+        partition = [f"--partition={self._options.partition}"] if self._options.partition else []
+        job = (f"--job-name=arena-{spec.label}", f"--time={self._options.time}", *partition, *self._options.options)
+        return ["srun", *STEP, *share, *job]
+
+
+def launcher(options: Mapping[str, Any]) -> Slurm:
+    require("srun", "Run the arena on a machine that can submit Slurm jobs.")
+    return Slurm(decoded(options, SlurmOptions, "slurm", 'partition = "cpu"'))

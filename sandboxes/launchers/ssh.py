@@ -1,0 +1,139 @@
+"""Sandboxes on the user's own machines, each under bubblewrap. OpenSSH's client reaches them, as the user set it up."""
+
+import math
+import shlex
+import subprocess
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import trio
+from msgspec import Meta, structs
+
+from sandboxes import sshd
+from sandboxes.cargo import Cargo, digest, essentials, packed
+from sandboxes.kept import Kept, kept, on_host
+from sandboxes.launchers._common import Options, ask, decoded, require, tarred, tried
+from sandboxes.launchers._pool import Pool
+from sandboxes.launchers.local import Local
+from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
+
+# These outrank the user's own settings: no prompt, no unknown host key, and nothing of theirs within a host's reach.
+SETTINGS = (
+    *("BatchMode=yes", "StrictHostKeyChecking=yes", "ForwardAgent=no", "ForwardX11=no", "ClearAllForwardings=yes"),
+    *("RequestTTY=no", "RemoteCommand=none", "ControlMaster=no"),
+    *("ConnectTimeout=20", "ServerAliveInterval=15", "ServerAliveCountMax=4"),
+)
+LOGINS_AT_ONCE = 8  # By default, sshd starts to refuse them at ten.
+
+
+class SshOptions(Options, frozen=True):
+    hosts: Annotated[dict[str, Annotated[int, Meta(ge=1, le=4096)]], Meta(min_length=1)]  # With the slots of each.
+    folder: str = ".cache/or-arena/shipped"  # On each host. A relative path starts in the home folder.
+    config: str | None = None  # In place of ~/.ssh/config.
+
+
+class Machine:
+    def __init__(self, name: str, options: SshOptions) -> None:
+        config = ("-F", str(Path(options.config).expanduser())) if options.config else ()
+        self.name = name
+        self._ssh = ["ssh", *config, *(f"-o{setting}" for setting in SETTINGS), "--", name]
+        self._folder = options.folder.removeprefix("~/")
+        self._shipped: dict[Path, Path] = {}
+        self._shipping = trio.Lock()
+        self._logins = trio.Semaphore(LOGINS_AT_ONCE)
+
+    @asynccontextmanager
+    async def confine(
+        self, tools: tuple[Cargo, Cargo], slot: int, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
+    ) -> AsyncIterator[Kept]:
+        toolbox, kit = [await self._ship(cargo, spec.label) for cargo in tools]
+        mounts = {path: await self._ship(cargo, spec.label) for path, cargo in (await packed(spec.mounts)).items()}
+        order = (toolbox, slot, structs.replace(spec, mounts=mounts), dict(runtime), argv)
+        command = [*self._ssh, shlex.join(["exec", *on_host(toolbox, kit)])]
+        async with AsyncExitStack() as stack:
+            async with self._logins:
+                keeper = await stack.enter_async_context(kept(command, order, f"host {self.name}"))
+            yield keeper
+
+    async def _ship(self, cargo: Cargo, label: str) -> Path:
+        """Where `cargo` is on this machine. It is sent unless some run has already sent the whole of it."""
+        async with self._shipping:
+            if cargo.folder not in self._shipped:
+                name, part = cargo.folder.name, f"part-{label}-{digest(self.name)}"  # Hosts may share a home folder.
+                found = await self._shell(f"rm -rf {part}; if [ -d {name} ]; then pwd; else echo no; fi")
+                if found == "no":
+                    async with tarred(cargo.folder) as stream:
+                        await self._shell(f"mkdir {part} && tar -xpof - -C {part}", stream, math.inf)
+                    found = await self._shell(f"(mv -T {part} {name} || (rm -rf {part}; test -d {name})) && pwd")
+                self._shipped[cargo.folder] = Path(found, name)
+        return self._shipped[cargo.folder] / cargo.member
+
+    async def _shell(self, script: str, stdin: int = subprocess.DEVNULL, seconds: float = 120) -> str:
+        """The last line that a script prints, run in the arena's folder there. The login shell need not be sh."""
+        line = shlex.join(["sh", "-c", f'umask 077 && mkdir -p "$0" && cd "$0" || exit; echo; {script}', self._folder])
+        try:
+            return (await ask(*self._ssh, line, stdin=stdin, seconds=seconds)).rpartition("\n")[2]
+        except SandboxLost as error:
+            raise SandboxLost(f"cannot set up host {self.name}: {error}") from None
+
+
+class Ssh:
+    _tools: tuple[Cargo, Cargo]
+
+    def __init__(self, options: SshOptions) -> None:
+        self.jail = Local()  # Verifiers never leave the arena's machine.
+        self._machines = {name: Machine(name, options) for name in options.hosts}
+        self._pool = Pool(options.hosts)
+
+    async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
+        await self.jail.prepare(label, resources, report)
+        self._tools = await essentials(report)
+        held: dict[str, dict[str, str]] = {}
+        faults: dict[str, SetupError] = {}
+
+        async def examine(machine: Machine) -> None:
+            try:
+                held[machine.name] = await tried(partial(machine.confine, self._tools, 0, Spec(label, resources), {}))
+            except SetupError as error:
+                faults[machine.name] = error
+
+        report("Checking the hosts, and sending the toolbox to any that lacks it")
+        async with trio.open_nursery() as nursery:
+            for machine in self._machines.values():
+                nursery.start_soon(examine, machine)
+        if not held:
+            causes = "\n".join(f"{name}: {fault}" for name, fault in sorted(faults.items()))
+            raise SetupError(f"no host works. `ssh HOST true` must succeed without asking anything.\n{causes}")
+        for name, fault in faults.items():  # Not refused, or one dead host would bar every `arena resume`.
+            report(f"Going on without {name}: {fault}")
+            self._pool.drain(name, math.inf)
+        limits = next(iter(held.values()))
+        return {limit: " or ".join(sorted({one[limit] for one in held.values()})) for limit in limits}
+
+    @asynccontextmanager
+    async def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AsyncIterator[Kept]:
+        failed: dict[str, str] = {}
+        while self._pool.candidates(failed):
+            async with self._pool.slot(failed) as (name, slot), AsyncExitStack() as stack:
+                try:
+                    confined = self._machines[name].confine(self._tools, slot, spec, runtime, sshd.ARGV)
+                    keeper = await stack.enter_async_context(confined)
+                except SandboxLost as error:
+                    failed[name] = str(error)
+                    self._pool.drain(name)
+                    continue
+                try:
+                    yield keeper
+                    return
+                finally:
+                    if keeper.lost:
+                        self._pool.drain(name)
+        raise SandboxLost("\n".join(failed.values()))
+
+
+def launcher(options: Mapping[str, Any]) -> Ssh:
+    require("ssh", "On Debian: sudo apt-get install openssh-client")
+    return Ssh(decoded(options, SshOptions, "ssh", 'hosts = { alpha = 8, "me@beta" = 4 }  # Sessions at once on each.'))
