@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from sandboxes.spec import HOME, MIB, RUNTIME, WRITABLE, Resources, Spec
+from sandboxes.spec import MIB, RUNTIME, WRITABLE, Resources, Spec
 
 SYSTEM = (
     *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")),
@@ -17,7 +17,8 @@ NAMESPACES = (
 
 def etc(uid: int) -> dict[str, bytes]:
     return {
-        "passwd": f"agent:x:{uid}:{uid}::{HOME}:/bin/sh\n".encode(),
+        # Commands get HOME. sshd's own shell does not, or an agent's ~/.bashrc could keep a guest from starting.
+        "passwd": f"agent:x:{uid}:{uid}::/:/bin/bash\n".encode(),
         "group": f"agent:x:{uid}:\n".encode(),
         "hosts": b"127.0.0.1 localhost sandbox\n",
     }

@@ -13,7 +13,7 @@ TOOLBOX = "/opt/toolbox"
 RUNTIME = "/run/arena"
 SCRATCH = "/run/session"  # Writable, for the arena's own commands and sockets.
 HOME = "/home/agent"
-WRITABLE = ("/input", "/output", "/workspace", "/tmp", "/dev/shm", HOME, SCRATCH)
+WRITABLE = ("/input", "/output", "/workspace", "/tmp", "/dev/shm", "/data_readonly", HOME, SCRATCH)
 
 Report = Callable[[str], None]
 """Tells the user of progress."""

@@ -147,7 +147,7 @@ async def test_limits(launcher):
 
 async def test_it_survives_the_death_of_its_guest_but_not_of_its_sshd(launcher):
     async with sandbox_of(launcher) as sandbox:
-        assert (await sandbox.run("kill -9 $PPID", AMPLE)).exit_code is None
+        assert (await sandbox.run("echo exit > ~/.bashrc; kill -9 $PPID", AMPLE)).exit_code is None
         assert await output(sandbox, "echo alive") == "alive"
         with pytest.raises(SandboxWrecked):
             await sandbox.run("kill -9 -1", AMPLE)
