@@ -6,8 +6,7 @@ acts on half a reply.
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache, partial
-from ssl import SSLContext
+from functools import partial
 
 import httpx
 import trio
@@ -20,6 +19,7 @@ from arena.gateway.translator import Translator
 from arena.models.apis import chat, messages, responses
 from arena.models.apis.shapes import Api, Json
 from arena.models.caller import caller_for
+from arena.models.transports import certificates
 from arena.models.wire import Answer, Failure, Reply, Request, encode, events
 from arena.scopes import background
 from arena.session import Session
@@ -113,7 +113,8 @@ class Gateway:
         outcome = await self._caller.call(request, self._send)
         self._in_flight.remove(settled)
         settled.set()
-        self._refused = outcome if isinstance(outcome, Failure) and not outcome.overflow else None
+        # To fill the context is the agent's doing, unless not even its first request fitted.
+        self._refused = outcome if isinstance(outcome, Failure) and not (outcome.overflow and spent.replies) else None
         await session.journal.record(*self.steps.start(outcome.turn.calls if isinstance(outcome, Reply) else ()))
         return outcome
 
@@ -122,7 +123,7 @@ class Gateway:
 async def open_gateway(session: Session, translator: Translator | None = None) -> AsyncIterator[Gateway]:
     """The block is cut short at a limit, which `Gateway.limit` then names, and by a lasting fault, which is raised."""
     # A client for each session, since the cost of httpx's pool grows with the calls in flight.
-    async with httpx.AsyncClient(verify=_certificates()) as http, background() as tasks:
+    async with httpx.AsyncClient(verify=certificates()) as http, background() as tasks:
         gateway = Gateway(session, http, translator)
         tasks.start_soon(serve, await session.sandbox.listen(PORT), gateway.handle)
         try:
@@ -130,13 +131,6 @@ async def open_gateway(session: Session, translator: Translator | None = None) -
                 yield gateway
         finally:
             session.journal.note(*gateway.steps.abandon())
-
-
-@cache
-def _certificates() -> SSLContext:
-    import httpx2
-
-    return httpx2.create_ssl_context()  # Trusts what the SDKs trust.
 
 
 def _without_usage(answer: Answer) -> Answer:

@@ -64,7 +64,7 @@ class Providers:
     async def aclose(self) -> None:
         with trio.move_on_after(1, shield=True):
             for sdk in self._sdks.values():
-                await sdk.client.close()
+                await sdk.aclose()
 
 
 @asynccontextmanager

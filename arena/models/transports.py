@@ -1,6 +1,9 @@
 """Two ways to send a request once: the maker's SDK for the arena's own calls, and httpx for the gateway's."""
 
 from collections.abc import Awaitable, Callable
+from functools import cache, partial
+from importlib import import_module
+from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,36 +21,47 @@ MAX_REPLY = 128 << 20
 
 
 class Sdk:
-    """One SDK's client. It knows how to address and authenticate a request; retries are the arena's own."""
+    """One SDK's clients. They know how to address and authenticate a request; retries are the arena's own."""
 
     def __init__(self, name: str, access: Access) -> None:
-        import httpx2
-
+        module = import_module(name)
         url = urlsplit(access.url)
         self._query = dict(parse_qsl(url.query))
-        options: dict[str, Any] = {
-            "api_key": access.key,
-            "base_url": url._replace(query="").geturl(),
-            "default_query": self._query,
-            "max_retries": 0,
-            "http_client": httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None)),
-        }
-        self.client: Any
-        if name == "openai":
-            import openai
-
-            self.client, self._error = openai.AsyncOpenAI(**options), openai.APIError
-        else:
-            import anthropic
-
-            self.client, self._error = anthropic.AsyncAnthropic(**options), anthropic.APIError  # type: ignore[assignment]
+        self._error: type[Exception] = module.APIError
+        self._make = partial(
+            module.AsyncOpenAI if name == "openai" else module.AsyncAnthropic,
+            api_key=access.key,
+            base_url=url._replace(query="").geturl(),
+            default_query=self._query,
+            max_retries=0,
+        )
+        # A client for each call in flight: a shared pool looks over all its connections twice for every request.
+        self._clients: list[Any] = []
+        self._idle = [self._another()]
 
     async def send(self, request: Request) -> Answer | Failure:
+        client = self._idle.pop() if self._idle else self._another()
+        try:
+            return await self._post(client, request)
+        finally:
+            self._idle.append(client)
+
+    async def aclose(self) -> None:
+        for client in self._clients:
+            await client.close()
+
+    def _another(self) -> Any:
+        import httpx2
+
+        self._clients.append(self._make(http_client=httpx2.AsyncClient(verify=certificates())))
+        return self._clients[-1]
+
+    async def _post(self, client: Any, request: Request) -> Answer | Failure:
         import httpx2
 
         options = {"timeout": httpx2.Timeout(request.patience, connect=CONNECT_SECONDS)}
         try:
-            response = await self.client.post(
+            response = await client.post(
                 request.api.PATH, cast_to=httpx2.Response, content=request.body, options=options, stream=True
             )
         except self._error as error:
@@ -62,12 +76,13 @@ class Sdk:
         """Send another program's request, with its own headers, to where this SDK would and with its credentials."""
         import httpx
 
-        ours = {**self.client.default_headers, **self.client.auth_headers}
+        client = self._clients[0]
+        ours = {**client.default_headers, **client.auth_headers}
         headers = {name.lower(): value for name, value in ours.items() if isinstance(value, str)}
         headers = {name: value for name, value in headers.items() if not name.startswith("x-stainless")}
         outgoing = http.build_request(
             "POST",
-            str(self.client.base_url).rstrip("/") + request.api.PATH,
+            str(client.base_url).rstrip("/") + request.api.PATH,
             params=({"beta": "true"} if request.beta else {}) | self._query,
             headers=headers | dict(request.headers),
             content=request.body,
@@ -78,6 +93,14 @@ class Sdk:
         except (OSError, httpx.HTTPError) as error:
             return _unanswered(error)
         return await _read(response, httpx.HTTPError)
+
+
+@cache
+def certificates() -> SSLContext:
+    """What the SDKs trust. Loading it is most of the cost of a new client."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 async def _read(response: "httpx.Response | httpx2.Response", *errors: type[Exception]) -> Answer | Failure:
