@@ -86,7 +86,7 @@ def _settle(table: Table, flags: Table) -> Settings:
     for key in "client_model", "review_model":
         table[key] = _model(table.get(key))
     table.setdefault("size", "demo" if all(entrant["scripted"] for entrant in table["entrants"]) else "full")
-    settings = msgspec.convert(table, Settings)
+    settings = msgspec.convert(table, Settings, str_keys=True)
     return structs.replace(
         settings,
         entrants=tuple(variant for entrant in settings.entrants for variant in _in_arms(entrant, arms)),
@@ -128,7 +128,7 @@ def _entrant(table: Table) -> Table:
     agent = table.get("agent", "command" if "command" in table else "shell")
     if not isinstance(agent, str) or agent not in KINDS:
         raise UsageError(f"there is no agent {agent!r}; there are {', '.join(KINDS)}")
-    model = msgspec.convert(_model(table.get("model")), Model | None)
+    model = msgspec.convert(_model(table.get("model")), Model | None, str_keys=True)
     if KINDS[agent].model == ("none" if model else "needed"):
         raise UsageError(
             f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}"

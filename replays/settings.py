@@ -35,6 +35,7 @@ class Model(Section, frozen=True):
     key_variable: str | None = None  # The name of the variable that holds the key, never the key.
     parameters: dict[str, Any] = {}  # Sampling and reasoning settings, sent with each call.
     price: Price | None = None
+    context_window: Count | None = None  # Tokens. For a CLI agent that does not know the model.
 
 
 class Entrant(Section, frozen=True):

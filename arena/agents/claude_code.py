@@ -37,7 +37,7 @@ ENVIRONMENT = {
 
 
 class ClaudeCode(Struct, frozen=True):
-    model: str
+    env: dict[str, str]
     translator: Translator | None
     mounts: Mapping[str, Path]
     versions: Mapping[str, str]
@@ -45,10 +45,7 @@ class ClaudeCode(Struct, frozen=True):
 
     async def work(self, session: Session) -> Ending:
         milliseconds = str(min(int(session.limits.command_timeout * 1000), 2_000_000_000))
-        env = ENVIRONMENT | dict.fromkeys(MODEL_VARIABLES, self.model)
-        env |= dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), milliseconds)
-        if self.translator:
-            env["ENABLE_TOOL_SEARCH"] = "false"  # Loading tools on demand is a feature of Anthropic's API.
+        env = self.env | dict.fromkeys(("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"), milliseconds)
         first, again = f"{COMMAND} < {instructions.PATH}", f"{COMMAND} --continue < {NOTICES}"
         return await run_program(session, first, env, again, self.translator)
 
@@ -60,4 +57,9 @@ async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Cl
     folder = await install_from_npm("Claude Code", package, report)
     translator = None if api.SDK == "anthropic" else await prepare_translator(report)
     versions = {"claude-code": VERSION} | ({"litellm": translator.version} if translator else {})
-    return ClaudeCode(model, translator, {HOME: folder}, versions)
+    env = ENVIRONMENT | dict.fromkeys(MODEL_VARIABLES, model)
+    if translator:
+        env["ENABLE_TOOL_SEARCH"] = "false"  # Loading tools on demand is a feature of Anthropic's API.
+    if entrant.model.context_window:
+        env["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = str(entrant.model.context_window)
+    return ClaudeCode(env, translator, {HOME: folder}, versions)

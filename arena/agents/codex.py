@@ -40,17 +40,21 @@ stream_idle_timeout_ms = 2000000000  # The gateway is what gives up on a provide
 
 
 class Codex(Struct, frozen=True):
+    settings: str
     mounts: Mapping[str, Path]
     versions: Mapping[str, str]
     resumable: bool = False
 
     async def work(self, session: Session) -> Ending:
-        await session.sandbox.put({f"{HOME}/.codex/config.toml": File(SETTINGS.encode())})
+        await session.sandbox.put({f"{HOME}/.codex/config.toml": File(self.settings.encode())})
         first = f"{FOLDER}/bin/codex exec {OPTIONS} - < {instructions.PATH}"
         again = f"{FOLDER}/bin/codex exec resume --last {OPTIONS} - < {NOTICES}"
         return await run_program(session, first, again=again)
 
 
 async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Codex:
+    assert entrant.model
+    window = f"model_context_window = {tokens}\n" if (tokens := entrant.model.context_window) else ""
     folder = await install_from_npm("Codex", f"@openai/codex@{VERSION}-{npm_platform()}", report)
-    return Codex({FOLDER: folder / "vendor" / f"{platform.machine()}-unknown-linux-musl"}, {"codex": VERSION})
+    programs = folder / "vendor" / f"{platform.machine()}-unknown-linux-musl"
+    return Codex(window + SETTINGS, {FOLDER: programs}, {"codex": VERSION})

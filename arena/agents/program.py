@@ -27,7 +27,10 @@ async def run_program(
     again: str | None = None,
     translator: "Translator | None" = None,
 ) -> Ending:
-    """Its exit ends the session. If a requirement has changed unseen, though, it is told, and it or `again` is run."""
+    """Its exit ends the session. If a requirement has changed unseen, though, it is told, and runs once more.
+
+    `again` marks a maker's CLI, and is the line that continues its conversation.
+    """
     if not session.entrant.model:
         await _run(session, command, again or command, env)
         return "exited"
@@ -35,7 +38,7 @@ async def run_program(
 
     async with open_gateway(session, translator) as gateway:
         finished = await _run(session, command, again or command, {**gateway.env, **env})
-        gateway.excuse(finished.exit_code)
+        gateway.excuse(finished.exit_code, own_context=again is None)
         if again and not session.journal.standing.budgeted.calls:  # A maker's CLI that could not even start.
             raise ModelFault(
                 f"{session.entrant.agent} ended before it called its model: {finished.output.text()[-500:]}"

@@ -51,9 +51,15 @@ class Gateway:
         urls = {"OPENAI_BASE_URL": f"{URL}/v1", "ANTHROPIC_BASE_URL": URL}
         return urls | {"OPENAI_API_KEY": DUMMY_KEY, "ANTHROPIC_API_KEY": DUMMY_KEY, "ARENA_MODEL": self._provider.name}
 
-    def excuse(self, exit_code: int | None) -> None:
-        """Raise `ModelFault` if the program ended because the provider failed it, which must not score zero."""
-        if failure := next(iter(self._caller.failing.values()), self._refused if exit_code else None):
+    def excuse(self, exit_code: int | None, own_context: bool) -> None:
+        """Raise `ModelFault` if the program ended because the provider failed it, which must not score zero.
+
+        With `own_context`, to overflow the context is the program's failing, unless not even its first request fitted.
+        """
+        refused = self._refused if exit_code else None
+        if refused and refused.overflow and own_context and self._session.journal.standing.budgeted.replies:
+            refused = None
+        if failure := next(iter(self._caller.failing.values()), refused):
             raise ModelFault(self._provider.complaint(failure))
 
     async def handle(self, exchange: Exchange) -> None:
@@ -113,8 +119,7 @@ class Gateway:
         outcome = await self._caller.call(request, self._send)
         self._in_flight.remove(settled)
         settled.set()
-        # To fill the context is the agent's doing, unless not even its first request fitted.
-        self._refused = outcome if isinstance(outcome, Failure) and not (outcome.overflow and spent.replies) else None
+        self._refused = outcome if isinstance(outcome, Failure) else None
         await session.journal.record(*self.steps.start(outcome.turn.calls if isinstance(outcome, Reply) else ()))
         return outcome
 

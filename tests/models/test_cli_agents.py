@@ -93,6 +93,40 @@ def test_codex_works_with_a_model_that_it_gives_javascript_for_tools(arena, task
     assert step["output"].rstrip().endswith("42")
 
 
+@pytest.mark.parametrize(("agent", "outcome"), [("claude-code", "feasible"), ("codex", "error")])
+def test_an_overflow_is_never_a_zero(arena, task, agent, outcome):
+    def script(asked):
+        if asked.number <= 4:
+            return asked.run("seq 2000")
+        if asked.number == 5:
+            return Refuse(400, "Your input exceeds the context window")
+        return asked.run(deliver(BEST)) if asked.number == 7 else "<summary>All is well.</summary>"
+
+    with ModelServer(script) as server:
+        scores = arena.run(task, "--agent", agent, "--model", "openai/mock", env=server.env, status=outcome == "error")
+    assert scores["sessions"][0]["outcome"] == outcome
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_cli_that_is_told_the_context_window_compacts_in_time(arena, task, agent):
+    (arena.folder / "x.toml").write_text(
+        f'entrants = [{{agent = "{agent}", model = {{name = "openai/mock", context_window = 80000}}}}]'
+    )
+    with ModelServer(
+        lambda asked: "<summary>Fine.</summary>" if compacting(asked) else asked.run("seq 3000")
+    ) as server:
+        arena.run(task, "--config", "x.toml", "--max-steps", 25, env=server.env)
+    assert any(map(compacting, server.requests)) and max(asked.size for asked in server.requests) // 4 < 80000
+
+
+def compacting(asked):
+    return (
+        "summary" in json.dumps(asked.messages[-2:]).lower()
+        and "Fine." not in json.dumps(asked.messages[-2:])
+        and asked.turn > 2
+    )
+
+
 AMENDMENT = """
 [[amendments]]
 fact = "weight"

@@ -22,7 +22,7 @@ model.name = "openai/mock"
 model.base_url = "{url}/v1"
 model.key_variable = "OTHER_KEY"
 model.parameters = {{ temperature = 0.25 }}
-model.price = {{ input = 0, output = 50000, cache_read = 1000 }}
+model.price = {{ input = 0, output = 50000, cache_read = 1000, above.200000 = {{ input = 9, output = 9 }} }}
 """
 
 
