@@ -32,7 +32,7 @@ async def resume(path: Path, changes: Mapping[str, Any], places: Sequence[str], 
         needed = structs.replace(settings, entrants=tuple(map(logged.entrant, {one.entrant: None for one in due})))
         async with open_providers(models_of(needed) if due else ()) as providers:
             setup = await set_up(needed, tasks, path, display.say)
-            if due:
+            if due or settings != logged.settings:
                 book.recorder.note(None, RunResumed(settings, setup.versions, setup.enforcement))
             return await conduct(setup.run(book, providers), setup.agents, display)
 

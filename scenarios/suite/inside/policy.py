@@ -26,7 +26,8 @@ def decide(state):
 
 
 def solver_files(package: str) -> list[Path]:
-    return [*sorted(ROOT.joinpath(*package.split(".")).glob("solver*.py")), ROOT / "verifiers" / "rules" / "kit.py"]
+    shared = ROOT / "verifiers" / "rules" / "kit.py", *Path(__file__).parent.glob("mip.py")
+    return [*sorted(ROOT.joinpath(*package.split(".")).glob("solver*.py")), *shared]
 
 
 def source(package: str, method: str, effort: int, seed: int, case: str, terms: list[Mapping[str, Any]]) -> str:
