@@ -1,0 +1,1 @@
+"""Asset management: monthly rebalancing of equity funds, on a simulated market."""
