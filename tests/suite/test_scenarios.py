@@ -101,6 +101,7 @@ def test_check_passes(arena, scenario, size):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @each_scenario
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_check_passes_on_other_seeds(arena, scenario, seed):
