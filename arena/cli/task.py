@@ -135,7 +135,7 @@ def refresh(names: tuple[str, ...], size: "Size") -> None:
 @out_option
 @click.option("--reference", type=float, help="The best known objective. [default: from a .sol file beside FILE]")
 def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None:
-    """Turn public benchmark instances, such as VRPLIB and Solomon files, into tasks."""
+    """Turn VRPLIB, Solomon, FJSPLIB and PSPLIB files into tasks."""
     from arena.cli._tasks import say
     from arena.errors import UsageError
     from scenarios.importers import import_instance
