@@ -1,0 +1,1 @@
+"""Warehousing: orders batched onto trolleys, against van departures, and into waves."""
