@@ -74,8 +74,9 @@ class Bench:
 
     async def decisions(self, task: Task, case: str, source: str) -> bytes:
         """What a program decides in each round, in a jail that holds nothing of the future."""
+        patient = structs.replace(task.verifier, decision_seconds=SOLVE_SECONDS)  # Work bounds a reference solver.
         async with self._cores:
-            played = await self._judge.episodes.perform(task.verifier, case, source)
+            played = await self._judge.episodes.perform(patient, case, source)
         if played.failure:
             raise TaskFault(f"{played.failure} {played.printed}")
         return played.plan
