@@ -1,0 +1,1 @@
+"""Semiconductor testing: lots that compete for testers, tooling and people."""
