@@ -37,8 +37,11 @@ def trials(split: str) -> Iterator[Trial]:
 def figures(results: list[Trial]) -> dict[str, float]:
     on_topic = [trial for trial in results if trial.wanted]
     found = sum(len(trial.wanted.intersection(trial.selected)) for trial in on_topic)
+    early = sum(len(trial.wanted.intersection(trial.selected[:3])) for trial in on_topic)
+    wanted = sum(len(trial.wanted) for trial in on_topic)
     return {
-        "recall": found / sum(len(trial.wanted) for trial in on_topic),
+        "recall": found / wanted,
+        "recall in the first three": early / wanted,
         "precision": found / sum(len(trial.selected) for trial in results),
         "facts per question": mean(len(trial.selected) for trial in results),
         "facts per on-topic question": mean(len(trial.selected) for trial in on_topic),

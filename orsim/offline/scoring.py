@@ -15,8 +15,17 @@ from orsim.words import content_words, stems
 
 PASSAGE = 400  # Characters. A long fact is matched piece by piece, since one vector blurs it.
 DESCRIPTION_WEIGHT = 0.4
-WORD_WEIGHT = 0.15
-THEME_WEIGHT = 0.45
+RIDGE = 0.3
+
+# The weights of: meaning, shared words, a stock question's usual answer, own share of the meaning, being a rule.
+CLOSENESS = (1, 0.15, 0.45, 0, 0)
+LOG_ODDS = (10.7, 1.9, 7.2, 9.3, 0.4)  # A multinomial logit, fitted to the tuning questions that ask for one fact.
+
+
+class Match(NamedTuple):
+    fact: Fact
+    score: float  # How close the fact is to the question, whatever the other facts mean.
+    chance: float  # That it is the one asked for, if any is.
 
 
 class Profile(NamedTuple):
@@ -38,23 +47,37 @@ def profile(fact: Fact) -> Profile:
     return Profile(description, passages, stems(wording(fact)), themes)
 
 
-def scores(facts: tuple[Fact, ...], question: str) -> list[float]:
-    """Likeness of meaning, plus shared words, plus a bonus for the usual answer to a stock question."""
+def matches(facts: tuple[Fact, ...], question: str) -> list[Match]:
+    """The closest first. Figures are rounded, so that a processor's last digits seldom matter."""
+    evidence = _evidence(facts, question)
+    odds = np.exp(evidence @ LOG_ODDS)
+    scores, chances = (evidence @ CLOSENESS).round(4), (odds / odds.sum()).round(4)
+    return sorted(map(Match, facts, scores.tolist(), chances.tolist()), key=lambda match: -match.score)
+
+
+def _evidence(facts: tuple[Fact, ...], question: str) -> Array:
+    """A row for each fact, and a column for each weight."""
     profiles = [profile(fact) for fact in facts]
     glossed = _glossed(question)
     meaning = embed(glossed)
     words = _word_weights(profiles, glossed)
     themes = [number for number, theme in enumerate(THEMES) if theme.asked.search(question)]
-    return [
-        round(
-            DESCRIPTION_WEIGHT * float((fact.description @ meaning).max())
-            + (1 - DESCRIPTION_WEIGHT) * float((fact.passages @ meaning).max())
-            + WORD_WEIGHT * sum(weight for word, weight in words.items() if word in fact.stems)
-            + THEME_WEIGHT * max((fact.themes[number] for number in themes), default=0),
-            4,
-        )
-        for fact in profiles
+    passages = np.array([fact.passages[(fact.passages @ meaning).argmax()] for fact in profiles])
+    descriptions = np.array([(fact.description @ meaning).max() for fact in profiles])
+    columns = [
+        DESCRIPTION_WEIGHT * descriptions + (1 - DESCRIPTION_WEIGHT) * (passages @ meaning),
+        [sum(weight for word, weight in words.items() if word in fact.stems) for fact in profiles],
+        [max((fact.themes[number] for number in themes), default=0) for fact in profiles],
+        _own_shares(passages, meaning),
+        [bool(fact.rules) for fact in facts],
     ]
+    return np.column_stack(columns)
+
+
+def _own_shares(passages: Array, meaning: Array) -> Array:
+    """Ridge regression of the question on all the facts, so that none gets credit for the subject that they share."""
+    shares: Array = np.linalg.solve(passages @ passages.T + RIDGE * np.eye(len(passages)), passages @ meaning)
+    return shares
 
 
 def earnestness(question: str) -> float:

@@ -5,14 +5,15 @@ from itertools import chain, zip_longest
 
 from orsim.ledger import Fact, Ledger
 from orsim.offline.parts import Part, parts
-from orsim.offline.scoring import earnestness, profile, scores
+from orsim.offline.scoring import Match, earnestness, matches, profile
 from orsim.offline.vocabulary import FOLLOW_UP, OBJECTIVE, OTHER_RULES, RULES, THEMES, UNSPECIFIC
 from orsim.words import stems
 
-FLOOR = 0.34  # Below this score the best fact is still no answer. It drops for a question that sounds like a planner's.
+FLOOR = 0.32  # Below this score the best fact is still no answer. It drops for a question that sounds like a planner's.
 ASIDE_FLOOR = 0.3
-MARGINS = (0.0, 0.2, 0.16)  # How far behind the best fact the first, second and third may be.
-REFUSAL_MARGIN = 0.02  # The same for a fact that is not the client's, since a stray refusal would mislead.
+MIN_CHANCE = 0.045  # A runner-up needs this much, so a clear question draws one fact and a doubtful one several.
+MAX_RUNNERS_UP = 4
+REFUSAL_MARGIN = 0.02  # A fact that is not the client's must all but tie, since a stray refusal would mislead.
 
 _UNSPECIFIC = stems(UNSPECIFIC)
 
@@ -27,26 +28,29 @@ def select(ledger: Ledger, question: str, told: Collection[str], before: tuple[s
 
 
 def _answers(facts: tuple[Fact, ...], part: Part, told: Collection[str]) -> list[str]:
-    ranked = sorted(zip(scores(facts, part.text), facts, strict=True), key=lambda pair: -pair[0])
-    order = [fact for _, fact in ranked]
+    ranked = matches(facts, part.text)
+    order = [match.fact for match in ranked]
     floor = FLOOR - earnestness(part.text)
     if part.aside:
-        return _closest(ranked, ASIDE_FLOOR, MARGINS[:1])
+        return _likely(ranked, ASIDE_FLOOR)[:1]
     if OTHER_RULES.search(part.text):
         return _rules([fact for fact in order if fact.id not in told])
     if not _names_no_subject(facts, part.text):
-        return _closest(ranked, floor, MARGINS)
+        return _likely(ranked, floor)
     if RULES.search(part.text) and (" and " in part.text or not any(t.asked.search(part.text) for t in THEMES)):
         return _rules(order)
     terms = [fact.id for fact in order if fact.objective and fact.hidden and OBJECTIVE.asked.search(part.text)]
-    return _closest(ranked, floor, MARGINS) + terms
+    return _likely(ranked, floor) + terms
 
 
-def _closest(ranked: list[tuple[float, Fact]], floor: float, margins: tuple[float, ...]) -> list[str]:
-    top = ranked[0][0]
-    candidates = [(score, fact) for score, fact in ranked if fact.owner == "client" or top - score <= REFUSAL_MARGIN]
-    close = [fact.id for (score, fact), margin in zip(candidates, margins, strict=False) if top - score <= margin]
-    return close if top >= floor else []
+def _likely(ranked: list[Match], floor: float) -> list[str]:
+    best, *rest = ranked
+    runners_up = [
+        match.fact.id
+        for match in sorted(rest, key=lambda match: -match.chance)
+        if match.chance >= MIN_CHANCE and (match.fact.owner == "client" or best.score - match.score <= REFUSAL_MARGIN)
+    ]
+    return [best.fact.id, *runners_up[:MAX_RUNNERS_UP]] if best.score >= floor else []
 
 
 def _names_no_subject(facts: tuple[Fact, ...], text: str) -> bool:

@@ -37,6 +37,16 @@ async def test_what_is_asked_for_comes_first(ledger, question, best):
     assert all(TEXT[name] in exchange.reply for name in exchange.disclosed)
 
 
+async def test_a_clear_question_draws_one_fact_and_a_doubtful_one_several():
+    assert (await CLIENT.answer("How long does the oven cool?", [])).selected == ("cool",)
+    assert {"cool", "shift"} <= set((await CLIENT.answer("How long does it take?", [])).selected)
+
+
+async def test_facts_with_the_same_text_are_both_found():
+    twins = Ledger((*BARE.facts, Fact("f1", "Vans hold 40 crates."), Fact("f2", "Vans hold 40 crates.")))
+    assert (await Client(twins, "", PAPER).answer("How many crates fit in a van?", [])).selected[:2] == ("f1", "f2")
+
+
 async def test_asking_for_other_rules_gets_them_three_at_a_time_and_then_no_more():
     history = []
     for _ in range(4):
