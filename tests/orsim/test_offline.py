@@ -39,7 +39,7 @@ async def test_what_is_asked_for_comes_first(ledger, question, best):
 
 async def test_a_clear_question_draws_one_fact_and_a_doubtful_one_several():
     assert (await CLIENT.answer("How long does the oven cool?", [])).selected == ("cool",)
-    assert {"cool", "shift"} <= set((await CLIENT.answer("How long does it take?", [])).selected)
+    assert {"cool", "shift"} <= set((await CLIENT.answer("Are there time limits on baking?", [])).selected)
 
 
 async def test_facts_with_the_same_text_are_both_found():
