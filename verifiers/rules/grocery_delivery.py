@@ -1,6 +1,7 @@
 """Grocery delivery: routes from one depot. Every limit has the kit's tolerance."""
 
 from collections import Counter
+from collections.abc import Callable, Generator
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ RULES = {
     "slot": "DYN",
     "depot-hours": "CON",
     "shift": "CON",
+    "picked": "DYN",
+    "priority": "CON",
 }
 SWITCHES = {
     "held": "hold_status",
@@ -34,15 +37,16 @@ SWITCHES = {
     "slot": "minutes_per_km",
     "depot-hours": "minutes_per_km",
     "shift": "shift_hours",
+    "picked": "picking_min",
+    "priority": "prompt_tier",
 }
 DEPOT = "DEPOT"
 
 
 class Day:
-    def __init__(self, case: Path, plan: Any) -> None:
-        self.orders = keyed(table(case / "orders.csv"), "order")
+    def __init__(self, case: Path, plan: Any, orders: dict[str, Row], roads: dict[str, Row]) -> None:
+        self.orders, self.roads = orders, roads
         self.fleet = keyed(table(next(case.glob("fleet.*"))), "vehicle")
-        self.roads = keyed(table(case / "road_km.csv"), "from")
         self.depot = document(case / "depot.json")
         route = {"vehicle": frozenset(self.fleet), "start?": AMOUNT, "stops": [frozenset({DEPOT, *self.orders})]}
         quoted = frozenset(name for name, order in self.orders.items() if order.get("carrier_quote"))
@@ -59,8 +63,58 @@ class Day:
 
 
 def verify(case: Path, plan: Any, terms: Terms) -> Violations:
-    day = Day(case, plan)
+    day = Day(case, plan, *_book(case))
     yield from _orders(day, terms)
+    yield from _routes(day, terms)
+
+
+def objective(case: Path, plan: Any, terms: Terms) -> float:
+    return _cost(Day(case, plan, *_book(case)), terms)
+
+
+def episode(case: Path, future: Path, terms: Terms, broken: Callable[[str, str], None]) -> Generator[Plan, Any, float]:
+    """Each wave is a small day, of the orders that have been placed and have not yet gone."""
+    (unsent, roads), cost = _book(future), 0.0
+    headings = list(next(iter(unsent.values())))
+    for wave in document(case / "depot.json")["waves"]:
+        waiting = {name: order for name, order in unsent.items() if minutes(order["placed"]) <= minutes(wave)}
+        places = [DEPOT, *waiting]
+        files = {
+            "orders.csv": _csv(headings, list(waiting.values())),
+            "road_km.csv": _csv(["from", *places], [roads[place] for place in places]),
+        }
+        day = Day(case, (yield {"wave": wave, "files": files}), waiting, roads)
+        day.depot["opens"] = wave
+        sent = Counter(stop for route in day.routes for stop in route["stops"])
+        for rule, message in (*_dispatch(day, sent, terms), *_routes(day, terms)):
+            broken(rule, f"wave {wave}: {message}")
+        unsent = {name: order for name, order in unsent.items() if name not in sent}
+        cost += _cost(day, terms)
+    for name in unsent:
+        broken("coverage", f"{name} never goes out")
+    return round(cost, 6)
+
+
+def _book(folder: Path) -> tuple[dict[str, Row], dict[str, Row]]:
+    return keyed(table(folder / "orders.csv"), "order"), keyed(table(folder / "road_km.csv"), "from")
+
+
+def _csv(headings: list[str], rows: list[Row]) -> str:
+    return "".join(",".join(line) + "\n" for line in (headings, *([row[one] for one in headings] for row in rows)))
+
+
+def _dispatch(day: Day, sent: Counter[str], terms: Terms) -> Violations:
+    for name, order in day.orders.items():
+        ready = minutes(order["placed"]) + terms["picking_min"] <= minutes(day.depot["opens"])
+        if sent[name] > 1:
+            yield "coverage", f"{name} is delivered {sent[name]} times"
+        if sent[name] and not ready:
+            yield "picked", f"{name} is not ready"
+        if ready and not sent[name] and order["tier"] == terms["prompt_tier"]:
+            yield "priority", f"{name} is kept back"
+
+
+def _routes(day: Day, terms: Terms) -> Violations:
     for name, used in Counter(route["vehicle"] for route in day.routes).items():
         if used > int(day.fleet[name]["available"]):
             yield "fleet", f"{used} routes use {name}, of which there are {day.fleet[name]['available']}"
@@ -69,9 +123,9 @@ def verify(case: Path, plan: Any, terms: Terms) -> Violations:
             yield from ((rule, f"route {number}: {message}") for rule, message in check(day, route, terms))
 
 
-def objective(case: Path, plan: Any, terms: Terms) -> float:
-    day = Day(case, plan)
-    vehicles = sum(float(day.fleet[route["vehicle"]].get("day_rate", 0)) for route in day.routes)
+def _cost(day: Day, terms: Terms) -> float:
+    used = (day.fleet[route["vehicle"]] for route in day.routes)
+    vehicles = sum(float(one.get("day_rate", one.get("trip_rate", 0))) for one in used)
     quotes = sum(float(day.orders[name]["carrier_quote"]) for name in day.carried)
     driving: float = terms.get("cost_per_km", 1) * sum(map(day.km, day.routes))
     surcharge: float = terms.get("carrier_surcharge", 0)

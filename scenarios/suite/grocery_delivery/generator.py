@@ -10,7 +10,8 @@ Point = tuple[float, float]
 
 
 def generate(draw: Draw) -> dict[str, bytes]:
-    return {"grocery-home-slots": _homes, "grocery-store-runs": _stores}[draw.task](draw)
+    tasks = {"grocery-home-slots": _homes, "grocery-store-runs": _stores, "grocery-same-day": _same_day}
+    return tasks[draw.task](draw)
 
 
 def _homes(draw: Draw) -> dict[str, bytes]:
@@ -75,6 +76,36 @@ def _store_order(dice: Random, name: str, place: Point) -> dict[str, Any]:
         "totes": totes,
         "empties": dice.randint(90, 170) if dice.random() < 0.4 else dice.randint(0, totes),
         "carrier_quote": round(25 + totes * dice.uniform(0.7, 1.5) + 1.2 * _crow(place, (0, 0)), 2),
+    }
+
+
+def _same_day(draw: Draw) -> dict[str, bytes]:
+    dice, count = draw.dice, 300 if draw.full else 40
+    waves = range(9 * 60, (17 if draw.full else 13) * 60, 60)
+    places = {f"Q{number}": _place(dice, 9) for number in sorted(dice.sample(range(70000, 80000), count))}
+    times = sorted(dice.randint(waves[0] - 60, waves[-1] - 40) for _ in places)
+    orders = [_same_day_order(dice, name, placed) for name, placed in zip(places, times, strict=True)]
+    fleet = [{"vehicle": "VAN", "tote_spaces": 36, "trip_rate": 24, "available": 10 + count // 10}]
+    depot = {"site": "Canal Street dark store", "waves": [clock(wave) for wave in waves], "closes": "22:00"}
+    return {
+        "fleet.csv": csv_file(fleet),
+        "depot.json": json_file(depot),
+        "future/orders.csv": csv_file(orders),
+        "future/road_km.csv": _roads({"DEPOT": (-2.0, -1.5)} | places),
+    }
+
+
+def _same_day_order(dice: Random, name: str, placed: int) -> dict[str, Any]:
+    """The slot ends at least two hours after the first wave that the order is sure to be ready for."""
+    ready = 60 * ((placed + 30) // 60 + 1)
+    opens = ready + 60 * dice.choice([-1, 0, 0, 1])
+    return {
+        "order": name,
+        "placed": clock(placed),
+        "tier": dice.choice("BBBBBBGV"),
+        "slot_from": clock(opens),
+        "slot_to": clock(opens + 60 * dice.choice([3, 3, 4])),
+        "totes": dice.choice([1, 2, 2, 3, 4, 5]),
     }
 
 

@@ -2,7 +2,7 @@
 
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyvrp
@@ -14,31 +14,72 @@ SCALE = 1000  # PyVRP counts in whole numbers: metres, grams and thousandths of 
 NO_LIMIT = 10**12
 BARRED = 10**9
 ITERATIONS = 900  # For each unit of effort.
+WAITING_KM = 4.0  # What an order that is kept for a later wave is expected to add to that wave's cost.
+
+
+class Wave(NamedTuple):
+    leaves: float
+    orders: list[Row]
+    roads: Path
+    may_wait: frozenset[str] = frozenset()
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
-    day = Day(case, terms)
+    return _searched(Day(case, terms), effort, seed), None
+
+
+def decide(case: Path, state: Plan, terms: Terms, effort: int, seed: int) -> Plan:
+    """Send what cannot wait, and with it whatever is cheaper to take now than it is likely to be later."""
+    wave, waves = _wave(state, terms), document(case / "depot.json")["waves"]
+    if not wave.orders:
+        return {"routes": []}
+    if later := [minutes(time) for time in waves if minutes(time) > wave.leaves]:
+        km, pace = keyed(table(wave.roads), "from")["DEPOT"], terms.get("minutes_per_km", 0)
+        in_time = (row for row in wave.orders if later[0] + pace * float(km[row["order"]]) <= minutes(row["slot_to"]))
+        wave = wave._replace(
+            may_wait=frozenset(one["order"] for one in in_time if one["tier"] != terms.get("prompt_tier"))
+        )
+    return _searched(Day(case, terms, wave), max(1, effort // (2 * len(waves))), seed)
+
+
+def decide_greedily(case: Path, state: Plan, terms: Terms) -> Plan:
+    """Send every order as soon as it is ready."""
+    wave = _wave(state, terms)
+    return _greedy(Day(case, terms, wave)) if wave.orders else {"routes": []}
+
+
+def _wave(state: Plan, terms: Terms) -> Wave:
+    leaves, waiting = minutes(state["wave"]), table(Path(state["files"]["orders.csv"]))
+    ready = [row for row in waiting if minutes(row["placed"]) + terms.get("picking_min", 0) <= leaves]
+    return Wave(leaves, ready, Path(state["files"]["road_km.csv"]))
+
+
+def _searched(day: "Day", effort: int, seed: int) -> Plan:
     search = pyvrp.IteratedLocalSearchParams(history_length=min(300, 50 * effort))
     for most in 50, 100_000:  # Mild penalties find better plans in a short search, but might find no feasible one.
         penalty = pyvrp.PenaltyParams(solutions_between_updates=10 * effort, max_penalty=most)
         params = pyvrp.SolveParams(ils=search, penalty=penalty)
         best = pyvrp.solve(day.data, MaxIterations(ITERATIONS * effort), seed, collect_stats=False, params=params).best
         if best.is_feasible():
-            return day.plan(best.routes()), None
-    return greedy(case, terms), None
+            return day.plan(best.routes())
+    return _greedy(day)
 
 
 def greedy(case: Path, terms: Terms) -> Plan:
-    day = Day(case, terms)
+    return _greedy(Day(case, terms))
+
+
+def _greedy(day: "Day") -> Plan:
     return day.plan(_nearest_neighbour(day))
 
 
 class Day:
-    def __init__(self, case: Path, terms: Terms) -> None:
+    def __init__(self, case: Path, terms: Terms, wave: Wave | None = None) -> None:
         self.terms, self.depot = terms, document(case / "depot.json")
+        self.wave = wave or Wave(minutes(self.depot.get("opens", 0)), table(case / "orders.csv"), case / "road_km.csv")
         self.fleet = table(next(case.glob("fleet.*")))
-        self.orders = [row for row in table(case / "orders.csv") if row.get("status", "") != terms.get("hold_status")]
-        places, roads = ["DEPOT", *(row["order"] for row in self.orders)], keyed(table(case / "road_km.csv"), "from")
+        self.orders = [row for row in self.wave.orders if row.get("status", "") != terms.get("hold_status")]
+        places, roads = ["DEPOT", *(row["order"] for row in self.orders)], keyed(table(self.wave.roads), "from")
         km = np.array([[float(roads[start][to]) for to in places] for start in places])
         self.metres = np.rint(km * SCALE).astype(int)
         driving = np.rint(self.metres * terms.get("minutes_per_km", 0)).astype(int)
@@ -79,6 +120,7 @@ class Day:
         kg = float(order.get("goods_kg", 0)) + totes * term("tote_kg", 0)
         optional = "carrier_quote" in order and order["goods"] != term("carrier_barred")
         quote = float(order["carrier_quote"]) * (1 + term("carrier_surcharge", 0) / 100) if optional else 0
+        may_wait = order["order"] in self.wave.may_wait
         return pyvrp.Client(
             place,
             delivery=[_whole(totes * term("empties_per_space", 1)), _whole(kg)],
@@ -86,8 +128,8 @@ class Day:
             service_duration=_whole(at_door),
             tw_early=_whole(minutes(order.get("slot_from", 0))),
             tw_late=_whole(minutes(order.get("slot_to", inf))),
-            prize=self._in_metres(quote),
-            required=not optional,
+            prize=_whole(WAITING_KM) if may_wait else self._in_metres(quote),
+            required=not (optional or may_wait),
         )
 
     def _vehicle(self, profile: int, van: Row) -> Any:
@@ -96,8 +138,8 @@ class Day:
         return pyvrp.VehicleType(
             int(van["available"]),
             capacity=[_whole(spaces), _whole(float(van.get("plated_kg", inf)) - term("crew_kg", 0))],
-            fixed_cost=self._in_metres(float(van.get("day_rate", 0))),
-            tw_early=_whole(minutes(self.depot.get("opens", 0))),
+            fixed_cost=self._in_metres(float(van.get("day_rate", van.get("trip_rate", 0)))),
+            tw_early=_whole(self.wave.leaves),
             tw_late=_whole(minutes(self.depot.get("closes", inf))),
             shift_duration=_whole(60 * term("shift_hours", inf)),
             max_distance=_whole(term("range_km", inf) if van.get("drive") == "electric" else inf),

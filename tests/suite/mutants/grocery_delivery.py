@@ -4,6 +4,11 @@ from verifiers.rules.kit import keyed, minutes, table
 
 
 def mutants(case, plan, terms):
+    """The rules that only waves have are broken by the solver that is ignorant of them."""
+    return () if "picking_min" in terms else _static(case, plan, terms)
+
+
+def _static(case, plan, terms):
     orders, fleet = keyed(table(case / "orders.csv"), "order"), keyed(table(next(case.glob("fleet.*"))), "vehicle")
     routes, carried = plan["routes"], plan["carrier"]
     biggest, *_, smallest = fleet
