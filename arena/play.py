@@ -37,7 +37,7 @@ async def play(run: Run, agent: Agent, standing: Standing) -> None:
     try:
         if standing.submitted is None:
             await _attempt(run, agent, journal)
-        await judge_submission(run, journal)
+        await journal.record(await judge_submission(run, journal))
         await judge_candidates(run, journal)
     except RunBudgetSpent:
         return

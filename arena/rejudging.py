@@ -1,9 +1,9 @@
 """Judges a log's submissions again."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import trio
 from msgspec import structs
 
 from arena.book import open_book
@@ -15,10 +15,13 @@ from arena.models import open_providers
 from arena.reloading import reload_tasks
 from arena.run import Run
 from arena.runner import describe
+from arena.scopes import for_each
 from arena.setup import models_of, set_up
+from replays.events import Judged
 from replays.scores import Scores, score
 from sandboxes.spec import Report, SandboxLost
 from scenarios.load import load_tasks
+from scenarios.task import Task
 from verifiers.worker import TaskFault
 
 
@@ -29,35 +32,36 @@ async def rejudge(path: Path, names: Sequence[str], references: str | None, repo
         references = references or logged.settings.references
         settings = structs.replace(logged.settings, entrants=(), client_model=None, references=references)
         places = [name for name in names if name not in logged.tasks]
-        named = {*names, *(task.name for task in (load_tasks(places, settings.size) if places else ()))}
-        if not (chosen := logged.tasks.keys() & (named or logged.tasks)):
-            raise UsageError(f"{path} has none of these tasks; it has {', '.join(logged.tasks)}")
-        tasks = reload_tasks(logged, chosen, places, settings)
+        found = {place: {task.name for task in load_tasks([place], settings.size)} for place in places}
+        if strays := [place for place, tasks in found.items() if not tasks & logged.tasks.keys()]:
+            raise UsageError(f"{path} has no task from {strays[0]}; it has {', '.join(logged.tasks)}")
+        tasks = reload_tasks(logged, set(names).union(*found.values()) or logged.tasks, places, settings)
         async with open_providers(models_of(settings)) as providers:
-            setup = await set_up(settings, tasks, path, report)
-            failed = await _judge_all(setup.run(book, providers), report)
-        # Only now, so that `resume` never mixes two verifiers after a rejudging that was cut short.
-        for task in map(describe, tasks):
-            if task.name not in failed and task != logged.tasks[task.name]:
-                book.recorder.note(None, task)
-        return score(logged, book.recorder.head), not failed
+            run = (await set_up(settings, tasks, path, report)).run(book, providers)
+            whole = [await _rejudge_task(run, task, report) for task in tasks]
+        return score(logged, book.recorder.head), all(whole)
 
 
-async def _judge_all(run: Run, report: Report) -> set[str]:
-    """Gives the tasks of which some submission could not be judged."""
-    queue = (one for one in run.tally.sessions.values() if one.submitted and one.task in run.tasks)
-    failed = set()
+async def _rejudge_task(run: Run, task: Task, report: Report) -> bool:
+    """A task's new verdicts and references are committed together, so that no score mixes the old with the new."""
+    sessions = [one for one in run.tally.sessions.values() if one.submitted and one.task == task.name]
+    journals = [Journal(run.recorder, standing) for standing in sessions]
+    verdicts: dict[Journal, Judged] = {}
 
-    async def work() -> None:
-        for standing in queue:
-            try:
-                await judge_submission(run, journal := Journal(run.recorder, standing))
-                await judge_candidates(run, journal)
-            except (TaskFault, SandboxLost, ModelFault) as fault:
-                failed.add(standing.task)
-                report(f"session {standing.id} keeps its verdict: {fault}")
+    async def judge(journal: Journal) -> None:
+        try:
+            verdicts[journal] = await judge_submission(run, journal)
+        except (TaskFault, SandboxLost, ModelFault) as fault:
+            report(f"session {journal.standing.id} cannot be judged: {fault}")
 
-    async with trio.open_nursery() as workers:
-        for _ in range(run.settings.concurrency):
-            workers.start_soon(work)
-    return failed
+    await for_each(journals, run.settings.concurrency, judge)
+    if any(journal.standing.verdicts and journal not in verdicts for journal in journals):
+        report(f"{task.name} keeps its verdicts and references")
+        return False
+    if (loaded := describe(task)) != run.tally.tasks[task.name]:
+        run.recorder.note(None, loaded)
+    for journal, verdict in verdicts.items():
+        journal.note(verdict)
+    await run.recorder.flush()
+    await for_each(verdicts, run.settings.concurrency, partial(judge_candidates, run))
+    return len(verdicts) == len(journals)

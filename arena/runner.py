@@ -16,11 +16,12 @@ from arena.models import open_providers
 from arena.play import play
 from arena.recorder import create_log
 from arena.run import Run
-from arena.scopes import background
+from arena.scopes import background, for_each
 from arena.setup import Setup, models_of, set_up
 from replays import events as e
 from replays.scores import Scores, score
 from replays.settings import Settings
+from replays.tally import Standing
 from scenarios.task import Skipped, Task
 
 MAX_SESSIONS = 1_000_000
@@ -52,29 +53,26 @@ async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Re
     """Play the sessions that are due, until all are played or a signal comes."""
     cap = run.settings.limits.max_attempts
     due = [standing for standing in run.tally.sessions.values() if standing.due(cap)]
-    queue = iter(due)
+    interruption = trio.CancelScope()
 
-    async def work() -> None:
-        for standing in queue:
-            while standing.submitted or not run.budget_spent:
-                await play(run, agents[standing.entrant], standing)
-                if not standing.worth_retrying(cap):
-                    break
+    async def work(standing: Standing) -> None:
+        while standing.submitted or not run.budget_spent:
+            await play(run, agents[standing.entrant], standing)
+            if not standing.worth_retrying(cap):
+                break
+
+    async def stop_at_signal() -> None:
+        await anext(signals)
+        interruption.cancel()
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with background() as tasks:
+            tasks.start_soon(stop_at_signal)
             await tasks.start(display.follow, run, len(due))
-            async with trio.open_nursery() as workers:
-
-                async def stop_at_signal() -> None:
-                    await anext(signals)
-                    workers.cancel_scope.cancel()
-
-                tasks.start_soon(stop_at_signal)
-                for _ in range(min(run.settings.concurrency, len(due))):
-                    workers.start_soon(work)
+            with interruption:
+                await for_each(due, run.settings.concurrency, work)
         unfinished = any(standing.outcome == "unfinished" for standing in due)
-        stopped = workers.cancel_scope.cancel_called
+        stopped = interruption.cancel_called
         ended = e.RunEnded("interrupted" if stopped else "run_cost" if unfinished else "finished")
         if due:
             run.recorder.note(None, ended)

@@ -1,9 +1,25 @@
-"""A nursery for tasks that serve a block, rather than being waited for."""
+"""Two shapes of nursery."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 import trio
+
+T = TypeVar("T")
+
+
+async def for_each(items: Collection[T], at_once: int, work: Callable[[T], Awaitable[None]]) -> None:
+    """Work through `items` in order, `at_once` at a time."""
+    queue = iter(items)
+
+    async def worker() -> None:
+        for item in queue:
+            await work(item)
+
+    async with trio.open_nursery() as workers:
+        for _ in range(min(at_once, len(items))):
+            workers.start_soon(worker)
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from replays import events as e
-from tests.support import BEST, TASK, assert_all_end, deliver, descendants, events, wait_for, write_task
+from tests.support import BEST, TASK, WASTEFUL, assert_all_end, deliver, descendants, events, wait_for, write_task
 
 STALLS = f"setsid sleep 600 & {deliver(BEST)}; ask 'How heavy may a crate be?'; sleep 600"
 STRICTER = {"task.toml": TASK["task.toml"].replace("50", "45")}
@@ -101,7 +101,7 @@ def test_rejudging_keeps_old_verdicts_and_says_what_changed(arena, task):
 
     write_task(task, {"verifier.py": "import absent"})
     assert arena.json("rejudge", arena.log, task, status=1)["sessions"] == [second]
-    assert "none of these tasks" in arena("rejudge", arena.log, write_task(task.with_name("other")), status=2).stderr
+    assert "no task from" in arena("rejudge", arena.log, task, write_task(task.with_name("other")), status=2).stderr
     assert arena.json("audit", arena.log)["ok"]
 
 
@@ -109,3 +109,12 @@ def test_rejudging_takes_up_a_better_reference(arena, task):
     arena.run(task, "--agent-command", deliver(BEST))
     write_task(task, {"task.toml": TASK["task.toml"].replace("= 20", "= 15")})
     assert arena.json("rejudge", arena.log)["sessions"][0]["quality"] == 0.75
+
+
+def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, task):
+    entrants = [f"[[entrants]]\nname = '{len(plan)}'\ncommand = '''{deliver(plan)}'''\n" for plan in (BEST, WASTEFUL)]
+    (config := arena.folder / "run.toml").write_text("".join(entrants))
+    before = arena.run(task, "--config", config)["sessions"]
+    in_cents = TASK["verifier.py"].replace('10 * len(plan["crates"])', "2000 if len(plan['crates']) == 2 else typo")
+    write_task(task, {"verifier.py": in_cents, "task.toml": TASK["task.toml"].replace("= 20", "= 2000")})
+    assert arena.json("rejudge", arena.log, status=1)["sessions"] == before
