@@ -1,5 +1,6 @@
 """The bubblewrap options that make a sandbox. What it shows of the host is an allow-list."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -57,5 +58,6 @@ def _system(secrets: Sequence[Path]) -> Iterator[str]:
         elif folder.exists():
             yield from ("--ro-bind", str(folder), str(folder))
     for secret in sorted(set(secrets), reverse=True):  # Children first, while they can still be found.
-        if secret.is_dir() and any(secret.is_relative_to(folder) for folder in SYSTEM):
+        # On another host, the path may be absent or out of reach.
+        if any(secret.is_relative_to(folder) for folder in SYSTEM) and os.access(secret, os.F_OK):
             yield from ("--tmpfs", str(secret), "--remount-ro", str(secret))

@@ -9,6 +9,7 @@ import os
 import pickle
 import select
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -57,7 +58,8 @@ def keep(command: Sequence[str], fds: Sequence[int], enforcement: Mapping[str, s
 def watch(child: int, woken: int) -> int | None:
     """The child's exit code, or None if the arena hangs up first. It reaps orphans too, as a first process must."""
     events = select.poll()
-    events.register(0, select.POLLRDHUP)
+    if not stat.S_ISCHR(os.fstat(0).st_mode):  # Polling a virtio port can swallow the interrupt that sshd awaits.
+        events.register(0, select.POLLRDHUP)
     events.register(woken, select.POLLIN)
     due = 0.0
     while 0 not in dict(events.poll(BEAT_SECONDS * 1000)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from sandboxes.spec import Launcher, SetupError
 
-NAMES = ("local", "ssh", "container", "slurm")
+NAMES = ("local", "qemu", "ssh", "container", "slurm", "kubernetes")
 
 
 def make_launcher(name: str, options: Mapping[str, Any]) -> Launcher:

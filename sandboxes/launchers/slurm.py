@@ -3,11 +3,12 @@
 import math
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
 from itertools import count
 from typing import Any
 
+import trio
 from msgspec import structs
 
 from sandboxes import sshd
@@ -20,6 +21,8 @@ from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 # A job gets none of the arena's variables, since they hold its keys.
 STEP = ("--nodes=1", "--ntasks=1", "--unbuffered", "--quiet", "--export=NONE", "--chdir=/")
+REMEDY = "See `partition`, `time` and `options` under [launcher]."
+NEVER = ("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit")
 
 
 class SlurmOptions(Options, frozen=True):
@@ -44,14 +47,25 @@ class Slurm:
             await ask("scancel", f"--user={os.getuid()}", f"--name=arena-{label}")
             await ask(*self._srun(spec), "--test-only", "/bin/true")
         except SandboxLost as error:
-            remedy = "See `partition`, `time` and `options` under [launcher]."
-            raise SetupError(f"Slurm would not run a session: {error}\n{remedy}") from None
+            raise SetupError(f"Slurm would not run a session: {error}\n{REMEDY}") from None
         report("Waiting for Slurm to run a trial sandbox")
-        try:
-            held = await tried(partial(self._submit, spec, {}))
-        except SetupError as error:
-            raise SetupError(f"{error}\nEvery node must see {cache_folder()}; ARENA_CACHE moves it.") from None
-        return held | {"cpus": f"Slurm's allocation of {resources.cpus or 1}"}
+        outcome: dict[str, str] | SetupError = {}
+
+        async def trial() -> None:
+            nonlocal outcome
+            try:
+                outcome = await tried(partial(self._submit, spec, {}))
+            except SetupError as error:
+                outcome = SetupError(f"{error}\nEvery node must see {cache_folder()}; ARENA_CACHE moves it.")
+            nursery.cancel_scope.cancel()
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(trial)
+            outcome = SetupError(f"Slurm would not run a session: {await _barred(label)}\n{REMEDY}")
+            nursery.cancel_scope.cancel()
+        if isinstance(outcome, SetupError):
+            raise outcome
+        return outcome | {"cpus": f"Slurm's allocation of {resources.cpus or 1}"}
 
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
         return self._submit(spec, runtime, sshd.ARGV)
@@ -69,6 +83,16 @@ class Slurm:
         partition = [f"--partition={self._options.partition}"] if self._options.partition else []
         job = (f"--job-name=arena-{spec.label}", f"--time={self._options.time}", *partition, *self._options.options)
         return ["srun", *STEP, *share, *job]
+
+
+async def _barred(label: str) -> str:
+    """Returns only if Slurm has queued a job that can never start, which by default it does not refuse."""
+    while True:
+        await trio.sleep(3)
+        with suppress(SandboxLost):
+            reason = await ask("squeue", "--noheader", f"--name=arena-{label}", "--states=pending", "--format=%r")
+            if reason in NEVER:
+                return reason
 
 
 def launcher(options: Mapping[str, Any]) -> Slurm:

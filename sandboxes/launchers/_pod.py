@@ -1,0 +1,105 @@
+"""What the arena asks of a Kubernetes cluster: an image, a pod, and two network policies."""
+
+import tarfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sandboxes.kept import in_container
+from sandboxes.launchers import _debian
+from sandboxes.launchers._common import LABEL, SPARE_MIB, Options
+from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Spec
+from sandboxes.toolbox import toolbox
+
+Manifest = dict[str, Any]
+
+NETWORK = f"{LABEL}-network"  # A label: "none" for sandboxes, and "probe" for the pods that test that.
+EDITION = "/opt/edition"  # A link in the image, whose target is its toolbox's name.
+CARGO = "/cargo"
+LOCKED = {"readOnlyRootFilesystem": True, "allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+
+
+class KubernetesOptions(Options, frozen=True):
+    image: str  # Made with `arena image`, and pushed to where the nodes can pull it.
+    namespace: str | None = None
+    context: str | None = None
+    node_selector: dict[str, str] | None = None
+    pull_secret: str | None = None
+
+
+def write_image(file: Path, packages: Sequence[str], report: Report) -> None:
+    """A root file system with the toolbox, as an archive for `podman import`. It blocks."""
+    tools, root = toolbox(report), _debian.root(packages, report)
+    links = {"/etc/passwd": f"{RUNTIME}/passwd", "/etc/group": f"{RUNTIME}/group", EDITION: tools.name}
+
+    def as_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+        entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+        return entry
+
+    with tarfile.open(file, "x") as archive:
+        archive.add(root, ".", filter=as_root)
+        archive.add(tools, f".{TOOLBOX}", filter=as_root)
+        for path, target in links.items():
+            link = tarfile.TarInfo(f".{path}")
+            link.type, link.linkname = tarfile.SYMTYPE, target
+            archive.addfile(link)
+
+
+def policies() -> Manifest:
+    def policy(network: str, **allowed: object) -> Manifest:
+        rules = {"podSelector": {"matchLabels": {NETWORK: network}}, "policyTypes": ["Ingress", "Egress"], **allowed}
+        metadata = {"name": f"{LABEL}-{network}", "labels": {NETWORK: network}}
+        return {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": metadata, "spec": rules}
+
+    ours = [{"podSelector": {"matchExpressions": [{"key": NETWORK, "operator": "Exists"}]}}]
+    items = [policy("none"), policy("probe", ingress=[{"from": ours}], egress=[{"to": ours}])]
+    return {"apiVersion": "v1", "kind": "List", "items": items}
+
+
+def pod(
+    name: str, uid: int, network: str, spec: Spec, mounts: Mapping[str, str], options: KubernetesOptions
+) -> Manifest:
+    """`mounts` maps a path in the sandbox to one beneath CARGO, which is filled while a first container waits."""
+    share, folders = spec.resources, {f"folder-{number}": path for number, path in enumerate((*WRITABLE, RUNTIME))}
+    limits = {"memory": f"{share.memory_mib + SPARE_MIB}Mi"} | ({"cpu": str(share.cpus)} if share.cpus else {})
+    resources = {"limits": limits, "requests": {"cpu": "100m"} | limits}
+    common = {"image": options.image, "securityContext": LOCKED, "resources": resources}
+    sandbox = common | {
+        "name": "sandbox",
+        "command": in_container(),
+        "stdin": True,
+        "stdinOnce": True,  # So that the keeper hears the arena hang up.
+        "volumeMounts": [
+            *({"name": volume, "mountPath": path} for volume, path in folders.items()),
+            *({"name": "cargo", "mountPath": path, "subPath": at, "readOnly": True} for path, at in mounts.items()),
+        ],
+    }
+    loader = common | {
+        "name": "loader",
+        "command": ["timeout", "1h", "sh", "-c", f"until [ -e {CARGO}/loaded ]; do sleep 0.1; done"],
+        "volumeMounts": [{"name": "cargo", "mountPath": CARGO}],
+    }
+    in_memory = {"medium": "Memory", "sizeLimit": f"{share.disk_mib}Mi"}
+    user = {"runAsUser": uid, "runAsGroup": uid, "runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            "name": name,
+            "labels": {LABEL: spec.label, NETWORK: network},
+            "annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"},
+        },
+        "spec": {
+            "automountServiceAccountToken": False,
+            "enableServiceLinks": False,
+            "hostname": "sandbox",
+            "restartPolicy": "Never",
+            "terminationGracePeriodSeconds": 1,
+            "nodeSelector": options.node_selector,
+            "imagePullSecrets": [{"name": options.pull_secret}] if options.pull_secret else [],
+            "securityContext": user,
+            "initContainers": [loader] if mounts else [],
+            "containers": [sandbox],
+            "volumes": [{"name": "cargo", "emptyDir": {}}, *({"name": one, "emptyDir": in_memory} for one in folders)],
+        },
+    }

@@ -1,0 +1,33 @@
+"""Fills the cache for the named launchers, since the lab has no network. Prints a folder to add to PATH."""
+
+import asyncio
+import sys
+from functools import partial
+
+import rattler
+
+from orsim.offline.embedding import fetch
+from sandboxes.cache import built
+from sandboxes.launchers import _debian, _vm_image
+from sandboxes.toolbox import toolbox
+
+CLUSTER = ("kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-client 1.34.*", "etcd")
+
+
+async def install_cluster(folder):
+    records = await rattler.solve(["conda-forge"], CLUSTER, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, folder, show_progress=False)
+
+
+if __name__ == "__main__":
+    names, report = set(sys.argv[1:]), partial(print, file=sys.stderr)
+    toolbox(report)
+    fetch()
+    if "qemu" in names:
+        _vm_image.image((), report)
+    if names & {"container", "kubernetes"}:
+        _debian.root((), report)
+    if "kubernetes" in names:
+        print(built("test-cluster", lambda folder: asyncio.run(install_cluster(folder))) / "bin")
+    else:
+        print("/usr/sbin")
