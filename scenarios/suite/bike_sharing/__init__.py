@@ -1,0 +1,1 @@
+"""Bike sharing: putting a city's hire bikes where riders will want them."""
