@@ -31,4 +31,5 @@ class Run(Struct, frozen=True):
     @property
     def budget_spent(self) -> bool:
         budget = self.settings.limits.max_run_cost
-        return budget is not None and self.tally.dollars >= budget
+        spent = (dollars for role, dollars in self.tally.dollars.items() if role != "annotator")
+        return budget is not None and sum(spent) >= budget

@@ -17,7 +17,7 @@ async def for_each(items: Collection[T], at_once: int, work: Callable[[T], Await
         for item in queue:
             await work(item)
 
-    async with trio.open_nursery() as workers:
+    async with background(), trio.open_nursery() as workers:  # The first of these unwraps a failure.
         for _ in range(min(at_once, len(items))):
             workers.start_soon(worker)
 

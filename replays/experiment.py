@@ -65,7 +65,6 @@ def _merge(tallies: Sequence[Tally]) -> Tally:
             repeats[one.task, one.entrant] += 1
             one.repeat, merged.sessions[one.id] = repeats[one.task, one.entrant], one
         merged.skipped += tally.skipped
-        merged.dollars += tally.dollars
     merged.settings = structs.replace(tallies[0].settings, entrants=tuple(everyone.values()))
     return merged
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 
@@ -131,7 +131,7 @@ class Tally:
         self.tasks: dict[str, e.TaskLoaded] = {}
         self.skipped: list[e.TaskSkipped] = []
         self.sessions: dict[str, Standing] = {}
-        self.dollars = 0.0  # What counts against the run's budget.
+        self.dollars = dict.fromkeys(get_args(e.Role), 0.0)
         for record in records:
             self.apply(record)
 
@@ -142,8 +142,8 @@ class Tally:
         event = record.event
         if record.session in self.sessions:
             standing = self.sessions[record.session]
-            if isinstance(event, e.ModelReplied) and standing.open_calls[event.call] != "annotator":
-                self.dollars += event.cost or 0.0
+            if isinstance(event, e.ModelReplied):
+                self.dollars[standing.open_calls[event.call]] += event.cost or 0.0
             standing.apply(record)
         elif isinstance(event, e.SessionPlanned) and record.session:
             self.sessions[record.session] = Standing(record.session, event.task, event.entrant, event.repeat)

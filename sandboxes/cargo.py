@@ -1,7 +1,6 @@
 """Folders on their way to another machine. Each lies in the cache, never changes, and is named by what it holds."""
 
 import shutil
-import subprocess
 from collections.abc import Callable, Mapping
 from functools import cache
 from hashlib import sha256
@@ -11,6 +10,7 @@ from typing import TypeVar
 import trio
 from msgspec import Struct
 
+from sandboxes.building import call
 from sandboxes.cache import built, cache_folder
 from sandboxes.spec import Report, SandboxLost, SetupError
 from sandboxes.toolbox import toolbox
@@ -54,14 +54,6 @@ async def packed(mounts: Mapping[str, Path]) -> dict[str, Cargo]:
 
 def digest(*recipe: object) -> str:
     return sha256(repr(recipe).encode()).hexdigest()[:12]
-
-
-def call(*argv: str | Path, cwd: Path | None = None, input: bytes = b"") -> bytes:
-    """Run one step of a build."""
-    done = subprocess.run(argv, cwd=cwd, input=input, capture_output=True)
-    if done.returncode:
-        raise SetupError(f"{Path(argv[0]).name} failed: {done.stderr.decode(errors='replace').strip()[-2000:]}")
-    return done.stdout
 
 
 @cache

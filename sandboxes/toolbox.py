@@ -1,13 +1,12 @@
 """The toolbox: Python with the solvers, sshd and bubblewrap, in one folder that sandboxes see as TOOLBOX."""
 
-import asyncio
 import platform
-import subprocess
 import sys
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
+from sandboxes.building import call, from_conda_forge
 from sandboxes.cache import built
 from sandboxes.spec import TOOLBOX, Report, SetupError
 
@@ -38,30 +37,14 @@ def _build(folder: Path, report: Report) -> None:
 
     report(f"Building the toolbox, once, in {folder}")
     report("  fetching Python, OpenSSH and bubblewrap from conda-forge")
-    try:
-        asyncio.run(_install_programs(folder))
-    except Exception as error:  # rattler's errors share no base class.
-        raise SetupError(f"cannot fetch the toolbox's programs from conda-forge: {error}") from None
+    from_conda_forge(PROGRAMS, folder, seen_as=TOOLBOX)
     report("  installing the solvers")
     python = folder / "bin" / "python"
-    _run(find_uv_bin(), "pip", "install", "--quiet", "--python", python, "--link-mode=copy", "--no-deps", "-r", PINS)
+    call(find_uv_bin(), "pip", "install", "--quiet", "--python", python, "--link-mode=copy", "--no-deps", "-r", PINS)
     report("  compiling")  # Sandboxes cannot write bytecode, and would compile each import afresh.
-    _run(python, "-I", "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", folder / "lib" / "python3.12")
+    call(python, "-I", "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", folder / "lib" / "python3.12")
     (folder / "bin" / Path(GUEST_PYTHON).name).symlink_to("python")
     for script in (folder / "bin").iterdir():
         if not script.is_symlink() and (text := script.read_bytes()).startswith(b"#!"):
             script.write_bytes(text.replace(bytes(folder), TOOLBOX.encode()))
-    _run("chmod", "-R", "a+rX", folder)  # Whatever the umask: root's sandboxes run as another user.
-
-
-async def _install_programs(folder: Path) -> None:
-    import rattler
-
-    records = await rattler.solve(["conda-forge"], PROGRAMS, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, folder, show_progress=False, alternative_target_prefix=TOOLBOX)
-
-
-def _run(*argv: str | Path) -> None:
-    done = subprocess.run(argv, capture_output=True, text=True, errors="replace", cwd="/")
-    if done.returncode:
-        raise SetupError(f"cannot build the toolbox: {Path(argv[0]).name} failed: {done.stderr.strip()}")
+    call("chmod", "-R", "a+rX", folder)  # Whatever the umask: root's sandboxes run as another user.

@@ -16,9 +16,10 @@ from arena.errors import ModelFault, UsageError
 from arena.journal import Journal
 from arena.models import open_providers, resolve
 from arena.recorder import Recorder, open_recorder
-from arena.scopes import background
+from arena.scopes import for_each
 from replays.experiment import Experiment, open_experiment
 from replays.settings import Model
+from replays.tally import Standing
 from replays.terminal import counted
 
 
@@ -44,29 +45,24 @@ async def by_model(path: Path, name: str, options: Options, say: Callable[[str],
         raise UsageError(f"--max-cost needs a price for {name}, and none is known")
     outcome = Outcome(source_named(options.source or name), Counter())
     async with open_providers([model]) as providers, _opened(path) as (experiment, recorder):
-        tally = experiment.tally
-        before, judged = tally.dollars, [one for one in tally.sessions.values() if one.verdicts]
-        queue = iter(judged)
+        dollars, judged = experiment.tally.dollars, [one for one in experiment.tally.sessions.values() if one.verdicts]
+        before = dollars["annotator"]
         limit = before + (options.max_cost or inf)
-        annotator = Annotator(providers.of(model), outcome.source, options.window, lambda: tally.dollars < limit)
+        annotator = Annotator(providers.of(model), outcome.source, options.window, lambda: dollars["annotator"] < limit)
 
-        async def work() -> None:
-            for standing in queue:
-                subject = Subject(experiment, standing.id)
-                try:
-                    if await annotator.label(subject, Journal(recorder, standing), options.again):
-                        outcome.labelled += 1
-                        say(f"session {standing.id} is labelled ({outcome.labelled + outcome.already}/{len(judged)})")
-                    else:
-                        outcome.already += 1
-                except (ModelFault, BadLabel, OutOfMoney) as fault:
-                    outcome.left[str(fault)] += 1
-                await trio.lowlevel.checkpoint()
+        async def label(standing: Standing) -> None:
+            try:
+                if await annotator.label(Subject(experiment, standing.id), Journal(recorder, standing), options.again):
+                    outcome.labelled += 1
+                    say(f"session {standing.id} is labelled ({outcome.labelled + outcome.already}/{len(judged)})")
+                else:
+                    outcome.already += 1
+            except (ModelFault, BadLabel, OutOfMoney) as fault:
+                outcome.left[str(fault)] += 1
+            await trio.lowlevel.checkpoint()
 
-        async with background(), trio.open_nursery() as workers:
-            for _ in range(min(options.concurrency, len(judged))):
-                workers.start_soon(work)
-        outcome.dollars = tally.dollars - before if model.price else None
+        await for_each(judged, options.concurrency, label)
+        outcome.dollars = dollars["annotator"] - before if model.price else None
     return outcome
 
 

@@ -17,10 +17,11 @@ import msgspec
 import trio
 
 from arena.errors import ModelFault
-from arena.installs import install, run
+from arena.installs import install
 from arena.models.apis import chat
 from arena.models.apis.shapes import Api, Json
 from arena.models.wire import EVENT_STREAM, Answer, decode, encode
+from sandboxes.building import call
 from sandboxes.spec import Report
 from sandboxes.toolbox import toolbox
 
@@ -75,8 +76,8 @@ async def prepare_translator(report: Report) -> Translator:
     def build(folder: Path) -> None:
         from uv import find_uv_bin
 
-        run(find_uv_bin(), "venv", "--quiet", "--python", toolbox(report) / "bin" / "python", folder)
-        run(find_uv_bin(), "pip", "install", "--quiet", "--python", folder, "--no-deps", "-r", PINS)
+        call(find_uv_bin(), "venv", "--quiet", "--python", toolbox(report) / "bin" / "python", folder)
+        call(find_uv_bin(), "pip", "install", "--quiet", "--python", folder, "--no-deps", "-r", PINS)
 
     folder = await install("LiteLLM", f"litellm-{sha256(PINS.read_bytes()).hexdigest()[:12]}", build, report)
     return _shared(folder / "bin" / "python")

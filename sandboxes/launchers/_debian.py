@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sandboxes.building import call
 from sandboxes.cache import built
-from sandboxes.cargo import call, digest
+from sandboxes.cargo import digest
 from sandboxes.spec import Report, SetupError
 
 BASE = (

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sandboxes.building import call
 from sandboxes.cache import built
-from sandboxes.cargo import call, digest
+from sandboxes.cargo import digest
 from sandboxes.launchers import _debian
 from sandboxes.spec import MIB, Report, SetupError
 

@@ -1,22 +1,15 @@
 """Fills the cache for the named launchers, since the lab has no network. Prints a folder to add to PATH."""
 
-import asyncio
 import sys
 from functools import partial
 
-import rattler
-
 from orsim.offline.embedding import fetch
+from sandboxes.building import from_conda_forge
 from sandboxes.cache import built
 from sandboxes.launchers import _debian, _vm_image
 from sandboxes.toolbox import toolbox
 
 CLUSTER = ("kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-client 1.34.*", "etcd")
-
-
-async def install_cluster(folder):
-    records = await rattler.solve(["conda-forge"], CLUSTER, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, folder, show_progress=False)
 
 
 if __name__ == "__main__":
@@ -28,6 +21,6 @@ if __name__ == "__main__":
     if names & {"container", "kubernetes"}:
         _debian.root((), report)
     if "kubernetes" in names:
-        print(built("test-cluster", lambda folder: asyncio.run(install_cluster(folder))) / "bin")
+        print(built("test-cluster", partial(from_conda_forge, CLUSTER)) / "bin")
     else:
         print("/usr/sbin")
