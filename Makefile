@@ -7,7 +7,7 @@ run: .venv/.app
 	$(BIN)/arena run --concurrency 64
 
 test: .venv/.dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not slow"
 
 test-all: .venv/.dev
 	$(BIN)/pytest

@@ -103,7 +103,7 @@ def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_referenc
 def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None:
     """Make a private suite: new data, new figures in the facts, and references solved again.
 
-    At full size a task takes a minute or two of one core, and at demo size a few seconds.
+    At full size a task takes up to a few minutes of one core, and at demo size a few seconds.
     """
     import trio
 
