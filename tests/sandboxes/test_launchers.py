@@ -1,6 +1,7 @@
 """Whole runs on each launcher, and what is particular to some."""
 
 import json
+import secrets
 import signal
 
 import pytest
@@ -12,6 +13,7 @@ from sandboxes.launchers import make_launcher
 from sandboxes.spec import Resources, SetupError
 from tests.sandboxes.sites import named, until
 from tests.sandboxes.sites.kubernetes import POLICIES_OFF
+from tests.sandboxes.test_contract import host_has_process
 from tests.support import WASTEFUL, Arena, assert_all_end, deliver, descendants, events
 
 
@@ -58,6 +60,19 @@ def test_four_machines_run_at_once_and_die_with_the_arena(site, arena, task):
         finally:
             run.kill()
     assert_all_end(machines)
+
+
+@only("local", "ssh", "container", "slurm", "kubernetes")
+def test_what_a_killed_run_left_is_gone_once_its_log_is_taken_up(site, arena, task):
+    seconds = 10**9 + secrets.randbelow(10**9)
+    command = f"sleep $(({seconds - 1} + 1))"  # So that the arena's own command line does not match.
+    with arena.start("run", task, "--agent-command", command, "--log", arena.log, *flags(arena, site)) as run:
+        try:
+            until(lambda: host_has_process(str(seconds)), 120)
+        finally:
+            run.kill()
+    arena("rejudge", arena.log)
+    until(lambda: not host_has_process(str(seconds)), 120)
 
 
 @only("ssh")
