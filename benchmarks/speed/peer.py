@@ -1,13 +1,12 @@
 """Inspect AI's side of the workload: its own agent loop, in its fastest sandbox, which has no isolation."""
 
-import inspect_ai
-from inspect_ai import agent, dataset, scorer, tool
+from inspect_ai import Task, agent, dataset, scorer, task, tool
 
 
-@inspect_ai.task
-def workload(sessions: int) -> inspect_ai.Task:
+@task
+def workload(sessions: int) -> Task:
     samples = [
         dataset.Sample(f"Job {number}: work in the shell, and submit.", target="done") for number in range(sessions)
     ]
     loop = agent.react(tools=[tool.bash(timeout=120)])
-    return inspect_ai.Task(samples, solver=loop, scorer=scorer.includes(), sandbox="local")
+    return Task(samples, solver=loop, scorer=scorer.includes(), sandbox="local")
