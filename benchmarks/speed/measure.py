@@ -25,8 +25,10 @@ class Cost(NamedTuple):
 def measure(argv: Sequence[object], folder: Path, env: dict[str, str] | None = None) -> Cost:
     with TemporaryFile() as errors:
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": errors}
+        # Inspect runs each command in a login shell, and the user's own profile must not count against it.
+        env = Arena(folder).env | {"HOME": str(folder)} | (env or {})
         began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, argv)), cwd=folder, env=Arena(folder).env | (env or {}), **pipes)
+        process = subprocess.Popen(list(map(str, argv)), cwd=folder, env=env, **pipes)
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # Unreaped, it still has its own figures.
         wall = time.perf_counter() - began
         ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
