@@ -37,8 +37,9 @@ async def rejudge(path: Path, names: Sequence[str], references: str | None, repo
             raise UsageError(f"{path} has no task from {strays[0]}; it has {', '.join(logged.tasks)}")
         tasks = reload_tasks(logged, set(names).union(*found.values()) or logged.tasks, places, settings)
         async with open_providers(models_of(settings)) as providers:
-            run = (await set_up(settings, tasks, path, report)).run(book, providers)
-            whole = [await _rejudge_task(run, task, report) for task in tasks]
+            setup = await set_up(settings, tasks, path, report)
+            async with setup.open_run(book, providers) as run:
+                whole = [await _rejudge_task(run, task, report) for task in tasks]
         return score(logged, book.recorder.head), all(whole)
 
 

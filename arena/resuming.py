@@ -34,7 +34,8 @@ async def resume(path: Path, changes: Mapping[str, Any], places: Sequence[str], 
             setup = await set_up(needed, tasks, path, display.say)
             if due or settings != logged.settings:
                 book.recorder.note(None, RunResumed(settings, setup.versions, setup.enforcement))
-            return await conduct(setup.run(book, providers), setup.agents, display)
+            async with setup.open_run(book, providers) as run:
+                return await conduct(run, setup.agents, display)
 
 
 def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:

@@ -45,8 +45,8 @@ async def start(path: Path, settings: Settings, found: Sequence[Task | Skipped],
     async with open_providers(models_of(settings)) as providers:
         setup = await set_up(settings, tasks, path, display.say)
         create_log(path, opening(settings, setup, skipped))
-        async with open_book(path) as book:
-            return await conduct(setup.run(book, providers), setup.agents, display)
+        async with open_book(path) as book, setup.open_run(book, providers) as run:
+            return await conduct(run, setup.agents, display)
 
 
 async def conduct(run: Run, agents: Mapping[str, Agent], display: Display) -> Result:

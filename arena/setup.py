@@ -2,7 +2,8 @@
 
 import platform
 import resource
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -43,9 +44,11 @@ class Setup(Struct, frozen=True):
             ours | tools | {name: number for agent in self.agents.values() for name, number in agent.versions.items()}
         )
 
-    def run(self, book: Book, providers: Providers) -> Run:
+    @asynccontextmanager
+    async def open_run(self, book: Book, providers: Providers) -> AsyncIterator[Run]:
         judge = Judge(self.launcher.jail, self.spec, book.tally.settings.limits.judge_timeout)
-        return Run(self.tasks, self.launcher, self.spec, judge, providers, book.recorder, book.tally, book.log)
+        async with judge.pool.keeping():
+            yield Run(self.tasks, self.launcher, self.spec, judge, providers, book.recorder, book.tally, book.log)
 
 
 async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: Report) -> Setup:

@@ -116,8 +116,8 @@ async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path,
     recorder.create_log(path := tmp_path / "run.db", runner.opening(settings, setup, []))
 
     async def take_up():
-        async with open_book(path) as book:
-            return await runner.conduct(structs.replace(setup.run(book, None), judge=world), setup.agents, Display())
+        async with open_book(path) as book, setup.open_run(book, None) as run:
+            return await runner.conduct(structs.replace(run, judge=world), setup.agents, Display())
 
     for hours in 30, 50:
         with trio.move_on_after(hours * HOUR + 1) as stopped:

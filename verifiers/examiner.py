@@ -8,13 +8,13 @@ import msgspec
 import trio
 from msgspec import Raw, Struct
 
-from sandboxes.spec import Jail, Spec
 from verifiers import review
 from verifiers.episodes import Episodes, Turn
 from verifiers.finding import Finding, malformed
+from verifiers.pool import Pool
 from verifiers.rolling import Commit
 from verifiers.verifier import Verifier
-from verifiers.worker import START_SECONDS, TaskFault, Worker, open_worker
+from verifiers.worker import START_SECONDS, TaskFault, Worker
 
 UNREADABLE = (ValueError, RecursionError)
 
@@ -30,11 +30,10 @@ def source_of(plan: bytes) -> str:
 
 class Examiner:
     def __init__(
-        self, jail: Jail, spec: Spec, seconds: float, verifier: Verifier, reviewer: review.Reviewer | None
+        self, pool: Pool, episodes: Episodes, seconds: float, verifier: Verifier, reviewer: review.Reviewer | None
     ) -> None:
-        self._jail, self._spec, self._seconds = jail, spec, seconds
+        self._pool, self._episodes, self._seconds = pool, episodes, seconds
         self._verifier, self._reviewer = verifier, reviewer
-        self._episodes = Episodes(jail, spec, seconds)
         self._reviews = 0
 
     async def examine(self, plans: Mapping[str, bytes]) -> dict[str, Finding]:
@@ -86,7 +85,7 @@ class Examiner:
     async def _finished(self, plans: Mapping[str, bytes], evidence: Any = None) -> dict[str, Finding]:
         if not plans:
             return {}
-        async with open_worker(self._jail, self._spec, "judging", self._verifier.files) as worker:
+        async with self._pool.worker(self._verifier.files) as worker:
             return {case: await self._judge(worker, case, plan, evidence) for case, plan in plans.items()}
 
     async def _judge(self, worker: Worker, case: str, plan: bytes, evidence: Any) -> Finding:

@@ -10,6 +10,7 @@ from sandboxes.spec import MIB, Jail, Spec
 from verifiers.episodes import Episodes
 from verifiers.examiner import Examiner
 from verifiers.finding import MAX_PLAN, Finding, conclude, malformed
+from verifiers.pool import Pool
 from verifiers.review import NOT_REVIEWED, Reviewer
 from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
@@ -21,8 +22,7 @@ __all__ = ["MAX_PLAN", "Judge"]
 class Judge:
     def __init__(self, jail: Jail, spec: Spec, seconds: float) -> None:
         self.episodes = Episodes(jail, spec, seconds)
-        self._jail = jail
-        self._spec = spec
+        self.pool = Pool(jail, spec)
         self._seconds = seconds
         self._slots = trio.CapacityLimiter(2 * len(os.sched_getaffinity(0)))
         self._one_alone = trio.Lock()
@@ -35,7 +35,7 @@ class Judge:
         reviewer: Reviewer | None = None,
     ) -> Verdict:
         """For any type of task. Raises `TaskFault` where the verifier, and not the plans, is to blame."""
-        examiner = Examiner(self._jail, self._spec, self._seconds, verifier, reviewer)
+        examiner = Examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
         async with self._slots:
             findings = await examiner.examine(plans)
         for case, finding in findings.items():

@@ -51,7 +51,7 @@ class Worker:
             raise WorkerDied(f"the process for the task's code failed: {self._launched.complaint() or error}") from None
 
     async def stage(self, files: Mapping[str, bytes]) -> None:
-        await self.call("stage", type(None), files=dict(files))
+        await self.call("stage", bool, files=dict(files))
 
 
 @asynccontextmanager

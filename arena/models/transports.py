@@ -1,9 +1,10 @@
 """Two ways to send a request once: the maker's SDK for the arena's own calls, and httpx for the gateway's."""
 
 from collections.abc import Awaitable, Callable
-from functools import cache, partial
+from functools import cache, cached_property
 from importlib import import_module
 from ssl import SSLContext
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -24,20 +25,18 @@ class Sdk:
     """One SDK's clients. They know how to address and authenticate a request; retries are the arena's own."""
 
     def __init__(self, name: str, access: Access) -> None:
-        module = import_module(name)
         url = urlsplit(access.url)
+        self._name = name
         self._query = dict(parse_qsl(url.query))
-        self._error: type[Exception] = module.APIError
-        self._make = partial(
-            module.AsyncOpenAI if name == "openai" else module.AsyncAnthropic,
-            api_key=access.key,
-            base_url=url._replace(query="").geturl(),
-            default_query=self._query,
-            max_retries=0,
-        )
+        self._address = {"api_key": access.key, "base_url": url._replace(query="").geturl()}
         # A client for each call in flight: a shared pool looks over all its connections twice for every request.
         self._clients: list[Any] = []
-        self._idle = [self._another()]
+        self._idle: list[Any] = []
+
+    @cached_property
+    def _module(self) -> ModuleType:
+        """Loaded at the first call, so that sandboxes can start during the second that it takes."""
+        return import_module(self._name)
 
     async def send(self, request: Request) -> Answer | Failure:
         client = self._idle.pop() if self._idle else self._another()
@@ -53,7 +52,9 @@ class Sdk:
     def _another(self) -> Any:
         import httpx2
 
-        self._clients.append(self._make(http_client=httpx2.AsyncClient(verify=certificates())))
+        make = self._module.AsyncOpenAI if self._name == "openai" else self._module.AsyncAnthropic
+        http = httpx2.AsyncClient(verify=certificates())
+        self._clients.append(make(**self._address, default_query=self._query, max_retries=0, http_client=http))
         return self._clients[-1]
 
     async def _post(self, client: Any, request: Request) -> Answer | Failure:
@@ -64,19 +65,19 @@ class Sdk:
             response = await client.post(
                 request.api.PATH, cast_to=httpx2.Response, content=request.body, options=options, stream=True
             )
-        except self._error as error:
+        except self._module.APIError as error:
             if refusal := getattr(error, "response", None):
                 return Answer(refusal.status_code, refusal.headers, refusal.content)
             return _unanswered(error.__cause__ or error)
         except (OSError, httpx2.HTTPError) as error:
             return _unanswered(error)
-        return await _read(response, httpx2.HTTPError, self._error)
+        return await _read(response, httpx2.HTTPError, self._module.APIError)
 
     async def relay(self, http: "httpx.AsyncClient", request: Request) -> Answer | Failure:
         """Send another program's request, with its own headers, to where this SDK would and with its credentials."""
         import httpx
 
-        client = self._clients[0]
+        client = self._clients[0] if self._clients else self._another()
         ours = {**client.default_headers, **client.auth_headers}
         headers = {name.lower(): value for name, value in ours.items() if isinstance(value, str)}
         headers = {name: value for name, value in headers.items() if not name.startswith("x-stainless")}

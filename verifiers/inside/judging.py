@@ -6,6 +6,7 @@ import select
 import sys
 import time
 from importlib import import_module
+from pathlib import Path
 
 from .findings import BrokenContract, Violations, blame, describe, finite, malformed, parse, text
 
@@ -43,6 +44,12 @@ def judge(
 
 def answer(reply: str) -> "Finding":
     return watching.send(reply)
+
+
+def clear(folders: "list[str]") -> bool:
+    """Remove every file. Says whether nothing is left that could bear on another judging."""
+    others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1, os.getpid()}
+    return not others and os.spawnvp(os.P_WAIT, "find", ["find", *folders, "-mindepth", "1", "-delete"]) == 0
 
 
 def watch(child: int, outlet: int, seconds: float, review: "Review | None") -> "Generator[Finding, Any, None]":
@@ -85,8 +92,6 @@ def findings(
 
 
 def load_arena(name: str, terms: "dict[str, Any]") -> "Check":
-    from pathlib import Path
-
     sys.path.insert(0, os.getcwd())
     module = import_module(name)
     violations, verify, objective = Violations(module.RULES), module.verify, module.objective

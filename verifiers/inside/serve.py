@@ -9,11 +9,12 @@ from importlib import import_module
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
-def stage(files: dict[str, bytes]) -> None:
+def stage(files: dict[str, bytes]) -> bool:
     for path, content in files.items():
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "wb") as file:
             file.write(content)
+    return True
 
 
 def serve(program: str) -> None:
