@@ -118,3 +118,11 @@ def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, 
     in_cents = TASK["verifier.py"].replace('10 * len(plan["crates"])', "2000 if len(plan['crates']) == 2 else typo")
     write_task(task, {"verifier.py": in_cents, "task.toml": TASK["task.toml"].replace("= 20", "= 2000")})
     assert arena.json("rejudge", arena.log, status=1)["sessions"] == before
+
+
+@pytest.mark.parametrize("budget", ["1e12", "nan"])
+def test_resume_logs_no_setting_that_could_not_be_read_back(arena, task, budget):
+    head = arena.run(task, "--agent", "idle")["head"]
+    refusal = arena("resume", arena.log, "--max-run-cost", budget, status=2)
+    assert "max_run_cost" in refusal.stderr
+    assert arena.json("score", arena.log)["head"] == head
