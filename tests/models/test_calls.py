@@ -70,6 +70,22 @@ def test_tool_calls_with_no_index_stay_apart_and_keep_their_signatures():
 
 
 @pytest.mark.parametrize(
+    ("api", "reply"),
+    [
+        ("openai", {"choices": [{"message": {"content": {"text": "hello"}}}]}),
+        ("openai", {"choices": [{"message": {"tool_calls": [{"function": {"name": 7}}]}}]}),
+        (
+            "openai-responses",
+            {"output": [{"type": "custom_tool_call", "call_id": "a", "name": "b", "input": {"c": 1}}]},
+        ),
+        ("anthropic", {"content": [{"type": "tool_use", "id": 7, "name": "bash", "input": {}}]}),
+    ],
+)
+def test_a_reply_that_the_log_could_not_read_back_is_a_failure(api, reply):
+    assert isinstance(interpret(APIS[api], Answer(200, {}, encode(reply))), Failure)
+
+
+@pytest.mark.parametrize(
     ("status", "body", "kind"),
     [
         (400, "This model's maximum context length is 8192 tokens", "overflow"),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from replays import events as e
-from tests.mocks import Call, Cut, ModelServer, Refuse, Say, steps
+from tests.mocks import Call, Cut, ModelServer, Refuse, Say, spelling, steps
 from tests.support import BEST, TASK, deliver, events, write_task
 
 each_api = pytest.mark.parametrize("model", ["openai/mock", "openai-responses/mock", "anthropic/mock"])
@@ -79,3 +79,11 @@ def test_an_agent_cannot_finish_without_seeing_a_notice(arena, tmp_path, ending)
         arena.run(task, "--model", "openai/mock", env=server.env)
     assert server.replies == 2 and "mahogany" in server.requests[-1].outputs[-1]
     assert events(arena.log, e.Submitted)[0].ending == {"submit": "submitted", "words": "exited"}[ending]
+
+
+def test_a_server_that_numbers_its_tool_calls_leaves_a_log_that_opens(arena, task, monkeypatch):
+    stream = spelling.stream
+    monkeypatch.setattr(spelling, "stream", lambda *words: stream(*words).replace('"call_1_0"', "7"))
+    with ModelServer(steps(deliver(BEST))) as server:
+        arena.run(task, "--model", "openai/mock", env=server.env)
+    assert arena.json("score", arena.log)["entrants"][0]["daq"] == 1

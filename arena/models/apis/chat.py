@@ -78,7 +78,8 @@ def read(reply: Json) -> Turn:
         function = entry.get("function") or {}
         arguments = function.get("arguments") or ""
         arguments = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
-        calls.append(call := ToolCall(entry.get("id") or f"call_{number}", function.get("name") or "none", arguments))
+        call = ToolCall(str(entry.get("id") or f"call_{number}"), function.get("name") or "none", arguments)
+        calls.append(call)
         function = {"name": call.name, "arguments": shapes.sendable(arguments)}
         kept = {key: entry[key] for key in REASONING if entry.get(key)}
         message.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function, **kept})

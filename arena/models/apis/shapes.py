@@ -23,6 +23,9 @@ class ToolCall(Struct, frozen=True):
     name: str
     arguments: str  # As the model wrote them, which may not be JSON.
 
+    def __post_init__(self) -> None:
+        _require_text(self.id, self.name, self.arguments)
+
 
 class Turn(Struct, frozen=True):
     """What a model said in one reply."""
@@ -32,6 +35,15 @@ class Turn(Struct, frozen=True):
     messages: list[Json]  # What joins the conversation, with reasoning kept as the API wants it back.
     cut_short: bool
     usage: Usage | None
+
+    def __post_init__(self) -> None:
+        _require_text(self.text)
+
+
+def _require_text(*values: object) -> None:
+    """These go from a provider's JSON into events, and one of another type would make the log unreadable."""
+    if not all(isinstance(value, str) for value in values):
+        raise TypeError("not text")
 
 
 class Api(Protocol):
