@@ -99,3 +99,9 @@ async def test_files_as_people_save_them(judge, tmp_path):
 )
 def test_only_the_bytes_of_the_case_files_are_read(arena, task, command, outcome):
     assert play(arena, task, command)[0]["outcome"] == outcome
+
+
+async def test_a_plan_that_leaves_a_verifiers_variable_unset_is_infeasible(judge, tmp_path):
+    task = write_task(tmp_path, before_verifying("for last in plan['crates']: pass\n    len(last)"))
+    verdict = await judge(task, {"mon": '{"crates": []}', "tue": BEST})
+    assert [case.outcome for case in verdict.cases] == ["infeasible", "feasible"]

@@ -34,8 +34,9 @@ class Violations:
 
 
 def blame(error: BaseException) -> "Finding":
-    """What it means that task code raised on a plan. No plan can be the cause of a missing module or name."""
-    if isinstance(error, ImportError | NameError | BrokenContract):
+    """What it means that task code raised on a plan. No plan can be the cause of a missing module or global name."""
+    unset = isinstance(error, UnboundLocalError)  # A `NameError` too, but an empty list is enough to cause it.
+    if isinstance(error, ImportError | NameError | BrokenContract) and not unset:
         return {"fault": f"the verifier is broken: {describe(error)}"}
     if type(error).__name__ == "ModelReviewUnavailable":
         return {"fault": f"the source review did not take place: {describe(error)}"}
