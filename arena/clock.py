@@ -18,6 +18,7 @@ class Clock:
         self._journal = journal
         self._left = seconds
         self._scope = trio.CancelScope()
+        self._started = False
         self._pauses = 0
         self._paused_at = 0.0
 
@@ -28,7 +29,8 @@ class Clock:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Cancels the block when the time is up."""
-        self._scope.deadline = trio.current_time() + self._left
+        self._started = True
+        self._go_on()
         with self._scope:
             yield
 
@@ -37,16 +39,15 @@ class Clock:
         """For waits that are not the agent's doing. Pauses may overlap."""
         if not self._pauses:
             self._paused_at = trio.current_time()
-            self._left, self._scope.deadline = self._scope.deadline - self._paused_at, math.inf
+            self._left, self._scope.deadline = min(self._left, self._scope.deadline - self._paused_at), math.inf
         self._pauses += 1
         try:
             yield
         finally:
             self._pauses -= 1
-            if not self._pauses:
-                self._scope.deadline = trio.current_time() + self._left
-                if (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
-                    self._journal.note(Waited(seconds))
+            self._go_on()
+            if not self._pauses and (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
+                self._journal.note(Waited(seconds))
 
     def charge(self, seconds: float) -> None:
         """Within a pause: its last `seconds` proved to be the agent's after all."""
@@ -55,6 +56,10 @@ class Clock:
         self._left -= seconds
         if self._left <= 0:
             self._scope.cancel()
+
+    def _go_on(self) -> None:
+        if self._started and not self._pauses:
+            self._scope.deadline = trio.current_time() + self._left
 
 
 def worked(history: Sequence[Record]) -> float:
