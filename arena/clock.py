@@ -8,7 +8,7 @@ from itertools import pairwise
 import trio
 
 from arena.journal import Journal
-from replays.events import ModelFailed, Record, SessionStarted, Waited
+from replays.events import Faulted, ModelFailed, Record, SessionStarted, Waited
 
 WORTH_LOGGING = 0.1  # Seconds.
 
@@ -67,7 +67,9 @@ def worked(history: Sequence[Record]) -> float:
     seconds = 0.0
     retrying = 0.0  # Counted only with the `Waited` that takes it off again, which a kill may have cut off.
     for before, after in pairwise(history):
-        span = (after.at - before.at) / 1000
+        # Neither the wait for a sandbox, which may be hours in a queue, nor a step that was lost and is done again.
+        excused = isinstance(before.event, SessionStarted) or isinstance(after.event, Faulted)
+        span = 0.0 if excused else (after.at - before.at) / 1000
         match after.event:
             case SessionStarted():
                 retrying = 0.0

@@ -4,7 +4,8 @@ from unittest.mock import Mock
 
 import trio
 
-from arena.clock import Clock
+from arena.clock import Clock, worked
+from replays import events as e
 
 
 async def test_a_pause_before_the_start_leaves_the_limit_as_it_was(autojump_clock):
@@ -29,3 +30,10 @@ async def test_a_clock_that_starts_within_a_pause_waits_for_its_end(autojump_clo
     with clock.running():
         await trio.sleep(100)
     assert trio.current_time() == 30 + 10
+
+
+def test_waiting_for_a_sandbox_and_work_lost_with_one_are_not_working_time():
+    start, lost = e.SessionStarted(1, True, None), e.Faulted("sandbox", "")
+    begun, done = e.CommandStarted(""), e.CommandFinished(None, 0, 0)
+    course = {0: start, 300: lost, 301: start, 7000: begun, 7010: done, 7011: begun, 9000: lost}
+    assert worked([e.Record(at, 1000 * at, "1", event) for at, event in course.items()]) == 11

@@ -59,7 +59,7 @@ def test_waits_and_slow_failures_are_not_working_time(arena, task):
 def test_retries_cut_off_by_a_kill_are_not_working_time():
     start, failed, work = e.SessionStarted(1, True, None), e.ModelFailed(1, "", 429, True), e.CommandStarted("")
     course = {0: start, 5: work, 6: failed, 20: e.Waited(13), 21: work, 30: failed, 90: failed, 500: start, 502: work}
-    assert worked([e.Record(at, 1000 * at, "1", event) for at, event in course.items()]) == 21 - 13 + 2
+    assert worked([e.Record(at, 1000 * at, "1", event) for at, event in course.items()]) == 21 - 5 - 13
 
 
 def test_a_slow_reply_is_working_time_and_is_paid_for(arena, task):
