@@ -115,7 +115,7 @@ def _check(settings: Settings) -> None:
 def _flagged_entrants(flags: Table) -> Iterator[Table]:
     agents: list[Table] = [{"agent": name} for name in dict.fromkeys(flags.pop("agents", ()))]
     models = list(dict.fromkeys(flags.pop("models", ())))
-    if command := flags.pop("agent_command", None):
+    if (command := flags.pop("agent_command", None)) is not None:
         agents.append({"agent": "command", "command": command, "mount": flags.pop("agent_mount", None)})
     if models and all(KINDS[agent["agent"]].model == "none" for agent in agents):
         agents.append({"agent": "shell"})
@@ -133,10 +133,12 @@ def _entrant(table: Table) -> Table:
         raise UsageError(
             f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}"
         )
-    if (agent == "command") != bool(table.get("command")):
+    if (agent == "command") != bool(str(table.get("command", "")).strip()):
         raise UsageError("the agent `command`, and no other, takes a shell line")
     if table.get("mount") and agent != "command":
         raise UsageError("only the agent `command` takes a `mount`")
+    if isinstance(given := table.get("name"), str) and not (given.strip() and len(given.splitlines()) == 1):
+        raise UsageError("an entrant's `name` must be one line, and not an empty one")
     if agent == "codex" and model:
         model = _for_codex(model)
     name = agent if not model else model.name if agent == "shell" else f"{agent}:{model.name}"

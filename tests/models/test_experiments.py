@@ -96,6 +96,10 @@ def test_a_dry_run_fails_when_a_model_does(arena, task):
         ("[[entrants]]\nmodel = {name = 'openai/a', temperature = 1}", "unknown field `temperature`"),
         ("[entrants]\nagent = 'idle'", r"under \[\[entrants\]\]"),
         ("repeats = ", "Invalid value"),
+        ("[[entrants]]\nagent = 'idle'\nname = ''", "`name` must be one line"),
+        ("arms = ['ask', 'told']\n[[entrants]]\nagent = 'idle'\nname = ' '", "`name` must be one line"),
+        ('[[entrants]]\nagent = "idle"\nname = "a\\nb"', "`name` must be one line"),
+        ("[[entrants]]\ncommand = ' '", "takes a shell line"),
         ("[[entrants]]\nmodel = 'gpt-5'", "unknown model 'gpt-5'"),
         ("[[entrants]]\nmodel = 'anthropic/a'", "set ANTHROPIC_API_KEY"),
         ("[[entrants]]\nmodel = 'anthropic/a'\nagent = 'codex'", "only the Responses API"),
@@ -125,3 +129,8 @@ def test_flags_make_a_grid(settled):
     assert [entrant.name for entrant in grid.entrants] == [
         f"{name} [{arm}]" for name in ("openai/a", "codex:openai-responses/a", "idle") for arm in ("ask", "told")
     ]
+
+
+def test_an_empty_agent_command_does_not_run_another_agent(settled):
+    with pytest.raises(UsageError, match="takes a shell line"):
+        settled("", agent_command="", models=("openai/a",))
