@@ -13,7 +13,7 @@ from msgspec import structs
 from arena.agents import KINDS
 from arena.errors import UsageError
 from arena.models import resolve
-from arena.models.access import split_name
+from arena.models.access import known_keys, split_name
 from replays.settings import Arm, Entrant, Limits, Model, Settings
 from sandboxes.spec import Resources
 
@@ -103,8 +103,10 @@ def _check(settings: Settings) -> None:
             f"the control `{readers[0]}` reads the client's exact words, so it cannot run with --client-model"
         )
     models = [entrant.model for entrant in settings.entrants]
-    budgets = {"max_cost": models, "max_run_cost": [*models, settings.client_model, settings.review_model]}
-    for budget, paid in budgets.items():
+    everyone = [*models, settings.client_model, settings.review_model]
+    if any(key in msgspec.json.encode(settings) for key in known_keys(everyone)):
+        raise UsageError("settings are logged, so they may not hold a key; the gateway adds it to an agent's calls")
+    for budget, paid in {"max_cost": models, "max_run_cost": everyone}.items():
         if getattr(settings.limits, budget) and (unpriced := [one.name for one in paid if one and not one.price]):
             flag = budget.replace("_", "-")
             raise UsageError(

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from arena.agents.command_code import frozen_copy
 from arena.agents.program import run_program
-from arena.models.access import access
+from arena.models.access import access, known_keys
 from arena.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
@@ -32,6 +32,6 @@ async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Co
     assert entrant.command
     if not entrant.mount:
         return Command(entrant.command)
-    secrets = access(entrant.model).secrets if entrant.model else []
+    secrets = known_keys([]) + (access(entrant.model).secrets if entrant.model else [])
     copy, digest = await trio.to_thread.run_sync(frozen_copy, Path(entrant.mount), tasks, secrets)
     return Command(entrant.command, {FOLDER: copy}, {f"code of {entrant.name}": digest})

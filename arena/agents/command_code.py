@@ -65,7 +65,7 @@ def _digest(folder: Path, paths: Sequence[Path], secrets: Sequence[bytes]) -> st
     for path in paths:
         content = bytes(path.readlink()) if path.is_symlink() else b"" if path.is_dir() else path.read_bytes()
         if any(secret in content for secret in secrets):
-            raise UsageError(f"{path}: it holds the model's key, which must stay out of the sandbox")
+            raise UsageError(f"{path}: it holds a model's key, which must stay out of the sandbox")
         digest.update(b"%b\0%d %d\0" % (bytes(path.relative_to(folder)), path.lstat().st_mode, len(content)) + content)
     return digest.hexdigest()
 

@@ -1,6 +1,7 @@
 """Where a model is served, and the key to it."""
 
 import os
+from collections.abc import Iterable
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from msgspec import Struct
@@ -63,6 +64,13 @@ def access(model: Model) -> Access:
     if model.base_url and (parts.username or parts.query):
         raise UsageError(f"the base_url of {model.name} is logged, so it may hold no secret; use {url_variable}")
     return Access(url, key)
+
+
+def known_keys(models: Iterable[Model | None]) -> list[bytes]:
+    """These models' keys, and whatever the SDKs' own variables hold. None may be logged, or enter a sandbox."""
+    keys = [os.environ.get(f"{sdk.upper()}_API_KEY", "").strip() for sdk in DEFAULT_URLS]
+    keys += [access(model).key for model in models if model]
+    return [os.fsencode(key) for key in keys if len(key) >= SHORTEST_REAL_KEY]
 
 
 def _parse(url: str, source: str) -> SplitResult:

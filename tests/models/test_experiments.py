@@ -134,3 +134,17 @@ def test_flags_make_a_grid(settled):
 def test_an_empty_agent_command_does_not_run_another_agent(settled):
     with pytest.raises(UsageError, match="takes a shell line"):
         settled("", agent_command="", models=("openai/a",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[[entrants]]\ncommand = 'OPENAI_API_KEY={KEY} python agent.py'\nmodel = 'openai/a'",
+        f"[[entrants]]\ncommand = 'python agent.py --key {KEY}'",
+        f"[[entrants]]\nmodel = 'openai/a'\ninstructions = 'Use {KEY}.'",
+    ],
+)
+def test_a_key_is_refused_in_any_setting(settled, text):
+    with pytest.raises(UsageError, match="may not hold a key") as refusal:
+        settled(text)
+    assert KEY not in str(refusal.value)

@@ -120,7 +120,8 @@ def test_a_mount_shows_no_task_key_or_log(arena, task, code):
     assert answers(arena.log) == ["/opt/agent/agent.py"]
     (code / ".env").write_text(f"OPENAI_API_KEY={KEY}")
     with ModelServer(str) as server:
-        assert ".env: it holds" in arena("run", task, *posting(code), env=server.env, status=2).stderr
+        for flags in posting(code), ("--agent-command", "cat /opt/agent/.env", "--agent-mount", code):
+            assert ".env: it holds" in arena("run", task, *flags, env=server.env, status=2).stderr
 
 
 def user_part(part):
