@@ -11,7 +11,7 @@ from msgspec import structs
 
 from replays.events import Record, TaskLoaded
 from replays.log import Log, LogError, open_log
-from replays.settings import Entrant, Settings
+from replays.settings import Entrant
 from replays.tally import Tally
 
 
@@ -60,6 +60,7 @@ def _merge(tallies: Sequence[Tally]) -> Tally:
         for entrant in tally.settings.entrants:
             name = entrants[number, entrant.name]
             everyone[name], merged.conditions[name] = structs.replace(entrant, name=name), tally.settings
+            merged.versions[name] = tally.versions[entrant.name]
         for one in tally.sessions.values():
             one.id, one.task, one.entrant = f"{number}:{one.id}", tasks[number, one.task], entrants[number, one.entrant]
             repeats[one.task, one.entrant] += 1
@@ -95,7 +96,7 @@ def _entrant_names(tallies: Sequence[Tally]) -> dict[tuple[int, str], str]:
     for number, tally in enumerate(tallies, 1):
         versions = sorted(_version(task) for name, task in tally.tasks.items() if name in contested)
         for entrant in tally.settings.entrants:
-            key = msgspec.json.encode([_conditions(entrant, tally.settings), versions], order="sorted")
+            key = msgspec.json.encode([_conditions(entrant, tally), versions], order="sorted")
             variants[entrant.name].setdefault(key, []).append(number)
     return {
         (number, name): name if len(groups) == 1 else f"{name} (log {'+'.join(map(str, numbers))})"
@@ -105,10 +106,13 @@ def _entrant_names(tallies: Sequence[Tally]) -> dict[tuple[int, str], str]:
     }
 
 
-def _conditions(entrant: Entrant, settings: Settings) -> object:
+def _conditions(entrant: Entrant, tally: Tally) -> object:
     """All that can bear on an entrant's scores."""
+    settings = tally.settings
     limits = structs.replace(settings.limits, max_run_cost=None, max_attempts=1)
     models = [
-        model and structs.replace(model, endpoint=None, price=None) for model in (entrant.model, settings.client_model)
+        model and structs.replace(model, endpoint=None, price=None)
+        for model in (entrant.model, settings.client_model, settings.review_model)
     ]
-    return structs.replace(entrant, model=None), models, settings.client_policy, limits
+    versions = sorted(tally.versions[entrant.name])
+    return structs.replace(entrant, model=None), models, versions, settings.client_policy, limits, settings.resources

@@ -51,6 +51,8 @@ def warnings(scores: Scores) -> Iterator[str]:
             yield f"{one.name}: DAQ covers {one.daq_tasks} of {counted(one.tasks, 'task')}; the rest have no reference."
         if one.lost_calls:
             yield f"{one.name}: {counted(one.lost_calls, 'call')} never came back, so tokens and cost are lower bounds."
+        for name in one.mixed_versions:
+            yield f"{one.name}: these scores mix versions ({name}), as the run was resumed after a change."
     for cause, count in Counter(one.cause for one in scores.sessions if one.cause).most_common(MAX_LISTED):
         yield f"Error in {counted(count, 'session')}: {cause}"
     for task in sorted({one.task for one in scores.sessions if one.capped}):

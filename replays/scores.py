@@ -74,6 +74,7 @@ class EntrantScore(Struct, frozen=True):
     cost_usd: float | None
     cost_is_lower_bound: bool
     client_cost_usd: float | None
+    mixed_versions: tuple[str, ...]  # What changed between the run's start and a resume.
 
 
 class GroupScore(Struct, frozen=True):
@@ -155,6 +156,7 @@ def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionSco
     outcomes = Counter(session.outcome for session in sessions)
     agent = Spend.total(tally.sessions[session.id].spend["agent"] for session in sessions)
     client = Spend.total(tally.sessions[session.id].spend["client"] for session in sessions)
+    versions = Counter(name for name, _ in tally.versions[entrant.name])
     return EntrantScore(
         name=entrant.name,
         agent=entrant.agent,
@@ -180,6 +182,7 @@ def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionSco
         cost_usd=None if entrant.model and not entrant.model.price else agent.cost,
         cost_is_lower_bound=bool(agent.lost or agent.unmetered),
         client_cost_usd=client.cost,
+        mixed_versions=tuple(sorted(name for name, count in versions.items() if count > 1)),
     )
 
 

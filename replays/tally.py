@@ -128,6 +128,7 @@ class Tally:
     def __init__(self, records: Iterable[e.Record] = ()) -> None:
         self.settings = Settings()
         self.conditions: dict[str, Settings] = {}  # By entrant. They differ only where logs are combined.
+        self.versions: dict[str, set[tuple[str, str]]] = defaultdict(set)  # By entrant, all that its sessions ran on.
         self.tasks: dict[str, e.TaskLoaded] = {}
         self.skipped: list[e.TaskSkipped] = []
         self.sessions: dict[str, Standing] = {}
@@ -150,7 +151,15 @@ class Tally:
         elif isinstance(event, e.RunStarted | e.RunResumed):
             self.settings = event.settings
             self.conditions = {entrant.name: event.settings for entrant in event.settings.entrants}
+            for entrant in event.settings.entrants:
+                self.versions[entrant.name].update(_own_versions(entrant, event))
         elif isinstance(event, e.TaskLoaded):
             self.tasks[event.name] = event
         elif isinstance(event, e.TaskSkipped):
             self.skipped.append(event)
+
+
+def _own_versions(entrant: Entrant, event: e.RunStarted | e.RunResumed) -> list[tuple[str, str]]:
+    """The versions that bear on an entrant's scores: its agent's, and the offline client's."""
+    names = [f"code of {entrant.name}", entrant.agent, *([] if event.settings.client_model else ["selector"])]
+    return [(name, event.versions[name]) for name in names if name in event.versions]
