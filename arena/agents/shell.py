@@ -67,6 +67,8 @@ class Conversation:
         await trio.lowlevel.checkpoint_if_cancelled()  # The reply may have come after the time was up.
         self._add(*turn.messages)
         outputs = [await self._carry_out(call) for call in turn.calls]
+        if self._session.task.ledger.amendments:  # A background job may have delivered since the last command.
+            await self._session.snapshot()
         notices = self._session.notices()
         self._stalls = self._stalls + 1 if not turn.calls and (turn.cut_short or not turn.text) else 0
         if turn.calls:

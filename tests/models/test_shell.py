@@ -1,6 +1,7 @@
 """The built-in agent, through the real command line, in each API."""
 
 import json
+import time
 
 import pytest
 
@@ -87,3 +88,12 @@ def test_a_server_that_numbers_its_tool_calls_leaves_a_log_that_opens(arena, tas
     with ModelServer(steps(deliver(BEST))) as server:
         arena.run(task, "--model", "openai/mock", env=server.env)
     assert arena.json("score", arena.log)["entrants"][0]["daq"] == 1
+
+
+def test_a_plan_that_a_background_job_delivers_brings_its_notice_too(arena, tmp_path):
+    amendment = '[[amendments]]\nfact = "weight"\ntext = "Crates are mahogany now."\n'
+    task = write_task(tmp_path / "changing", {"facts.toml": TASK["facts.toml"] + amendment})
+    script = steps(f"(sleep 1; {deliver(BEST)}) &", lambda asked: time.sleep(3) or asked.finish())
+    with ModelServer(script) as server:
+        assert arena.run(task, "--model", "openai/mock", env=server.env)["entrants"][0]["daq"] == 1
+    assert "mahogany" in server.requests[-1].outputs[-1]
