@@ -109,9 +109,16 @@ class Gateway:
 
     async def _call(self, request: Request) -> Reply | Failure:
         session, spent = self._session, self._session.journal.standing.budgeted
-        while self._in_flight and spent.replies + len(self._in_flight) >= session.limits.max_steps:
+
+        def steps_left() -> int:
+            """A refusal is a step too. It takes no working time, so nothing else stops a program that repeats it."""
+            return session.limits.max_steps - spent.replies - spent.refused
+
+        while self._in_flight and len(self._in_flight) >= steps_left():
             await self._in_flight[0].wait()
-        if limit := session.limit_reached():
+        if steps_left() <= 0 and self._refused and not spent.replies:
+            raise ModelFault(self._provider.complaint(self._refused))
+        if limit := session.limit_reached() if steps_left() > 0 else "steps":
             self.limit = limit
             self.scope.cancel()
             await trio.sleep_forever()

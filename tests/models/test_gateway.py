@@ -76,6 +76,14 @@ def test_calls_made_at_once_keep_to_the_step_limit(arena, task, code):
     assert server.replies == len(events(arena.log, e.ModelCalled)) == 2
 
 
+@pytest.mark.parametrize(("answered", "outcome"), [(1, "feasible"), (0, "error")])
+def test_refused_calls_count_towards_the_step_limit(arena, task, code, answered, outcome):
+    with ModelServer(lambda asked: "hi" if asked.number <= answered else Refuse(400)) as server:
+        flags = posting(code, *[(CHAT, HELLO)] * 20, before=deliver(BEST))
+        scores = arena.run(task, *flags, "--max-steps", 3, env=server.env, status=1 - answered)
+    assert (scores["sessions"][0]["outcome"], len(server.requests)) == (outcome, 3)
+
+
 def test_a_lasting_fault_is_an_error(arena, task, code):
     with ModelServer(lambda _: Refuse(500, headers={"retry-after": 0})) as server:
         [session] = arena.run(task, *posting(code, (CHAT, HELLO)), env=server.env, status=1)["sessions"]
