@@ -65,7 +65,7 @@ def _reaches(value: object) -> Iterator[str]:
             if name == "tools" and isinstance(inner, list):
                 for tool in inner:
                     if isinstance(tool, dict) and not _runs_in_the_sandbox(tool):
-                        yield f"the provider-side tool {tool['type']} is not allowed here"
+                        yield f"the provider-side tool {tool.get('type') or ', '.join(tool)} is not allowed here"
             if name == "type" and isinstance(inner, str) and WEB_BLOCK.match(inner):
                 yield f"{inner} is not allowed here"
             if name in LINKS and isinstance(inner, str) and ":" in inner and not inner.startswith("data:"):
@@ -75,6 +75,7 @@ def _reaches(value: object) -> Iterator[str]:
 
 
 def _runs_in_the_sandbox(tool: Json) -> bool:
-    kind = str(tool.get("type") or "function")
-    searches_own_tools = kind.startswith("tool_search")
-    return searches_own_tools or bool(CLIENT_TOOL.fullmatch(kind)) or tool.get("environment") == {"type": "local"}
+    if not (kind := str(tool.get("type") or "")):  # Gemini's own tools have neither type nor name: {"urlContext": {}}.
+        return "name" in tool or tool.keys() <= {"type", "function"}
+    local_shell = kind == "shell" and tool.get("environment") == {"type": "local"}
+    return local_shell or kind.startswith("tool_search") or bool(CLIENT_TOOL.fullmatch(kind))

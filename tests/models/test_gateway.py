@@ -143,6 +143,8 @@ def user_part(part):
         (chat, {"plugins": [{"id": "web"}]}),
         (chat, {"messages": user_part({"type": "image_url", "image_url": {"url": "https://example.com/a.png"}})}),
         (chat, {"messages": [1]}),
+        (chat, {"tools": [{"googleSearch": {}}]}),
+        (chat, {"tools": [{"type": "browser_search", "environment": {"type": "local"}}]}),
         (responses, {"tools": [{"type": "mcp"}]}),
         (responses, {"tools": [{"type": "namespace", "tools": [{"type": "code_interpreter"}]}]}),
         (responses, {"input": user_part({"type": "input_file", "file_url": "https://example.com/a.pdf"})}),
