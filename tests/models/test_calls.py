@@ -145,6 +145,13 @@ def test_cost_agrees_with_the_price_table(name, maker, tokens):
     )
 
 
+@pytest.mark.parametrize("completion", [9, 103])
+def test_reasoning_is_paid_for_once_whether_or_not_the_output_includes_it(completion):
+    usage = {"prompt_tokens": 32, "completion_tokens": completion, "total_tokens": 135}
+    usage["completion_tokens_details"] = {"reasoning_tokens": 94}
+    assert chat.read({"choices": [{"message": {}}], "usage": usage}).usage == Usage(32, 103)
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.lists(st.sampled_from([b'{"a": 1}', b'{"b":[2]}', b"{}"]), max_size=6), max_size=25))
 def test_increments_give_back_every_request(requests):

@@ -96,5 +96,9 @@ def openai_usage(usage: Json | None, inward: str, outward: str) -> Usage | None:
     if not usage or usage.get(inward) is None:
         return None
     cache = usage.get(f"{inward}_details") or {}
-    counts = usage[inward], usage.get(outward), cache.get("cached_tokens"), cache.get("cache_write_tokens")
+    output = int(usage.get(outward) or 0)
+    reasoning = int((usage.get(f"{outward}_details") or {}).get("reasoning_tokens") or 0)
+    if usage.get("total_tokens") == int(usage[inward]) + output + reasoning:  # xAI leaves it out of the output.
+        output += reasoning
+    counts = usage[inward], output, cache.get("cached_tokens"), cache.get("cache_write_tokens")
     return Usage(*(int(count or 0) for count in counts))
