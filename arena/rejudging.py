@@ -58,7 +58,12 @@ async def _rejudge_task(run: Run, task: Task, report: Report) -> bool:
     if any(journal.standing.verdicts and journal not in verdicts for journal in journals):
         report(f"{task.name} keeps its verdicts and references")
         return False
-    if (loaded := describe(task)) != run.tally.tasks[task.name]:
+    loaded, was = describe(task), run.tally.tasks[task.name]
+    if set(loaded.references.values()) == {None}:  # The log's came from a file that was given to an earlier rejudging.
+        loaded = structs.replace(loaded, references=was.references)
+    if loaded.references != was.references:
+        report(f"{task.name} has new references")
+    if loaded != was:
         run.recorder.note(None, loaded)
     for journal, verdict in verdicts.items():
         journal.note(verdict)

@@ -111,6 +111,14 @@ def test_rejudging_takes_up_a_better_reference(arena, task):
     assert arena.json("rejudge", arena.log)["sessions"][0]["quality"] == 0.75
 
 
+def test_rejudging_keeps_references_that_it_was_given_before(arena, task):
+    write_task(task, {"task.toml": TASK["task.toml"].partition("[references]")[0]})
+    arena.run(task, "--agent-command", deliver(BEST))
+    (arena.folder / "given.json").write_text('{"crates": {"mon": 15, "tue": 15}}')
+    assert "crates has new references" in arena("rejudge", arena.log, "--references", "given.json").stderr
+    assert arena.json("rejudge", arena.log)["entrants"][0]["daq"] == 0.75
+
+
 def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, task):
     entrants = [f"[[entrants]]\nname = '{len(plan)}'\ncommand = '''{deliver(plan)}'''\n" for plan in (BEST, WASTEFUL)]
     (config := arena.folder / "run.toml").write_text("".join(entrants))
