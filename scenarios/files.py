@@ -29,7 +29,11 @@ class Files:
         try:
             for path in sorted(path for root in roots for path in (root, *root.rglob("*"))):
                 names = path.relative_to(folder).parts
-                if path.is_file() and not any(name.startswith((".", "~$")) or name in LITTER for name in names):
+                if any(name.startswith((".", "~$")) or name in LITTER for name in names):
+                    continue
+                if path.is_symlink() and not path.is_file() and path not in roots:
+                    raise TaskError(f"{path}: a link is followed only to a file; copy in what this one stands for")
+                if path.is_file():
                     if (total := total + path.stat().st_size) > MAX_BYTES:
                         raise TaskError(f"{folder}: a task's files may come to {MAX_BYTES >> 20} MiB at most")
                     contents["/".join(names)] = path.read_bytes()

@@ -167,6 +167,13 @@ def test_bad_usage_is_refused_before_anything_starts(arena, task, args, message)
     assert not arena.log.exists()
 
 
+@pytest.mark.parametrize("target", ["elsewhere", "absent"])
+def test_a_link_that_would_leave_a_case_out_is_refused(arena, task, target):
+    write_task(arena.folder / "elsewhere")
+    (task / "cases" / "wed").symlink_to(arena.folder / target)
+    assert "cases/wed: " in arena("run", task, "--agent", "idle", "--log", arena.log, status=2).stderr
+
+
 def test_a_log_is_never_overwritten(arena, task):
     arena.log.write_text("precious")
     assert "never overwritten" in arena("run", task, "--agent", "idle", "--log", arena.log, status=2).stderr
