@@ -1,5 +1,6 @@
 """A copy of an agent's folder: the same for every session, readable by the sandbox's user, and with no secret in it."""
 
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from scenarios.task import Task
 
 MAX_BYTES = 2 << 30
 MAX_ENTRIES = 200_000
+MADE_OF_A_LOG = re.compile(rb'<!doctype html>.*<title>or-arena report|\{"seq":1,.*"kind":"RunStarted"', re.DOTALL)
 
 
 def frozen_copy(folder: Path, tasks: Sequence[Task], secrets: Sequence[bytes]) -> tuple[Path, str]:
@@ -51,13 +53,15 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _is_log(path: Path) -> bool:
-    """A run's log holds the hidden facts, so it is left out, with SQLite's files beside it."""
+    """A run's log holds the hidden facts, so it is left out, as are its side files, report and exported events."""
     path = path.with_name(path.name.removesuffix("-wal").removesuffix("-shm") or path.name)
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(b"SQLite") and int.from_bytes(header[68:]) == APPLICATION_ID
+        header = file.read(1024)
+    if header.startswith(b"SQLite"):
+        return int.from_bytes(header[68:72]) == APPLICATION_ID
+    return bool(MADE_OF_A_LOG.match(header))
 
 
 def _digest(folder: Path, paths: Sequence[Path], secrets: Sequence[bytes]) -> str:

@@ -124,6 +124,8 @@ def test_a_marked_key_appears_nowhere(arena, task, code):
 def test_a_mount_shows_no_task_key_or_log(arena, task, code):
     assert "may not see" in arena("run", task, "--agent-command", "ls", "--agent-mount", ".", status=2).stderr
     arena("run", task, "--agent", "idle", "--log", code / "old.db")
+    arena("report", code / "old.db", "--out", code / "report.html")
+    arena("export", code / "old.db", "--format", "events", "--out", code / "events.jsonl")
     arena.run(task, "--agent-command", """printf '"%s"\\n' /opt/agent/*""", "--agent-mount", code)
     assert answers(arena.log) == ["/opt/agent/agent.py"]
     (code / ".env").write_text(f"OPENAI_API_KEY={KEY}")
