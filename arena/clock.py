@@ -8,7 +8,7 @@ from itertools import pairwise
 import trio
 
 from arena.journal import Journal
-from replays.events import ModelFailed, Record, SessionStarted, Waited
+from replays.events import Faulted, ModelFailed, Record, SessionStarted, Waited
 
 WORTH_LOGGING = 0.1  # Seconds.
 
@@ -18,6 +18,7 @@ class Clock:
         self._journal = journal
         self._left = seconds
         self._scope = trio.CancelScope()
+        self._started = False
         self._pauses = 0
         self._paused_at = 0.0
 
@@ -28,7 +29,8 @@ class Clock:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Cancels the block when the time is up."""
-        self._scope.deadline = trio.current_time() + self._left
+        self._started = True
+        self._go_on()
         with self._scope:
             yield
 
@@ -37,16 +39,15 @@ class Clock:
         """For waits that are not the agent's doing. Pauses may overlap."""
         if not self._pauses:
             self._paused_at = trio.current_time()
-            self._left, self._scope.deadline = self._scope.deadline - self._paused_at, math.inf
+            self._left, self._scope.deadline = min(self._left, self._scope.deadline - self._paused_at), math.inf
         self._pauses += 1
         try:
             yield
         finally:
             self._pauses -= 1
-            if not self._pauses:
-                self._scope.deadline = trio.current_time() + self._left
-                if (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
-                    self._journal.note(Waited(seconds))
+            self._go_on()
+            if not self._pauses and (seconds := trio.current_time() - self._paused_at) >= WORTH_LOGGING:
+                self._journal.note(Waited(seconds))
 
     def charge(self, seconds: float) -> None:
         """Within a pause: its last `seconds` proved to be the agent's after all."""
@@ -56,13 +57,19 @@ class Clock:
         if self._left <= 0:
             self._scope.cancel()
 
+    def _go_on(self) -> None:
+        if self._started and not self._pauses:
+            self._scope.deadline = trio.current_time() + self._left
+
 
 def worked(history: Sequence[Record]) -> float:
     """The working seconds in earlier attempts, without the gaps between them."""
     seconds = 0.0
     retrying = 0.0  # Counted only with the `Waited` that takes it off again, which a kill may have cut off.
     for before, after in pairwise(history):
-        span = (after.at - before.at) / 1000
+        # Neither the wait for a sandbox, which may be hours in a queue, nor a step that was lost and is done again.
+        excused = isinstance(before.event, SessionStarted) or isinstance(after.event, Faulted)
+        span = 0.0 if excused else (after.at - before.at) / 1000
         match after.event:
             case SessionStarted():
                 retrying = 0.0

@@ -13,7 +13,7 @@ from msgspec import structs
 from arena.agents import KINDS
 from arena.errors import UsageError
 from arena.models import resolve
-from arena.models.access import split_name
+from arena.models.access import known_keys, split_name
 from replays.settings import Arm, Entrant, Limits, Model, Settings
 from sandboxes.spec import Resources
 
@@ -103,8 +103,10 @@ def _check(settings: Settings) -> None:
             f"the control `{readers[0]}` reads the client's exact words, so it cannot run with --client-model"
         )
     models = [entrant.model for entrant in settings.entrants]
-    budgets = {"max_cost": models, "max_run_cost": [*models, settings.client_model, settings.review_model]}
-    for budget, paid in budgets.items():
+    everyone = [*models, settings.client_model, settings.review_model]
+    if any(key in msgspec.json.encode(settings) for key in known_keys(everyone)):
+        raise UsageError("settings are logged, so they may not hold a key; the gateway adds it to an agent's calls")
+    for budget, paid in {"max_cost": models, "max_run_cost": everyone}.items():
         if getattr(settings.limits, budget) and (unpriced := [one.name for one in paid if one and not one.price]):
             flag = budget.replace("_", "-")
             raise UsageError(
@@ -115,7 +117,7 @@ def _check(settings: Settings) -> None:
 def _flagged_entrants(flags: Table) -> Iterator[Table]:
     agents: list[Table] = [{"agent": name} for name in dict.fromkeys(flags.pop("agents", ()))]
     models = list(dict.fromkeys(flags.pop("models", ())))
-    if command := flags.pop("agent_command", None):
+    if (command := flags.pop("agent_command", None)) is not None:
         agents.append({"agent": "command", "command": command, "mount": flags.pop("agent_mount", None)})
     if models and all(KINDS[agent["agent"]].model == "none" for agent in agents):
         agents.append({"agent": "shell"})
@@ -133,10 +135,12 @@ def _entrant(table: Table) -> Table:
         raise UsageError(
             f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}"
         )
-    if (agent == "command") != bool(table.get("command")):
+    if (agent == "command") != bool(str(table.get("command", "")).strip()):
         raise UsageError("the agent `command`, and no other, takes a shell line")
     if table.get("mount") and agent != "command":
         raise UsageError("only the agent `command` takes a `mount`")
+    if isinstance(given := table.get("name"), str) and not (given.strip() and len(given.splitlines()) == 1):
+        raise UsageError("an entrant's `name` must be one line, and not an empty one")
     if agent == "codex" and model:
         model = _for_codex(model)
     name = agent if not model else model.name if agent == "shell" else f"{agent}:{model.name}"

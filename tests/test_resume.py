@@ -111,6 +111,14 @@ def test_rejudging_takes_up_a_better_reference(arena, task):
     assert arena.json("rejudge", arena.log)["sessions"][0]["quality"] == 0.75
 
 
+def test_rejudging_keeps_references_that_it_was_given_before(arena, task):
+    write_task(task, {"task.toml": TASK["task.toml"].partition("[references]")[0]})
+    arena.run(task, "--agent-command", deliver(BEST))
+    (arena.folder / "given.json").write_text('{"crates": {"mon": 15, "tue": 15}}')
+    assert "crates has new references" in arena("rejudge", arena.log, "--references", "given.json").stderr
+    assert arena.json("rejudge", arena.log)["entrants"][0]["daq"] == 0.75
+
+
 def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, task):
     entrants = [f"[[entrants]]\nname = '{len(plan)}'\ncommand = '''{deliver(plan)}'''\n" for plan in (BEST, WASTEFUL)]
     (config := arena.folder / "run.toml").write_text("".join(entrants))
@@ -118,3 +126,11 @@ def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, 
     in_cents = TASK["verifier.py"].replace('10 * len(plan["crates"])', "2000 if len(plan['crates']) == 2 else typo")
     write_task(task, {"verifier.py": in_cents, "task.toml": TASK["task.toml"].replace("= 20", "= 2000")})
     assert arena.json("rejudge", arena.log, status=1)["sessions"] == before
+
+
+@pytest.mark.parametrize("budget", ["1e12", "nan"])
+def test_resume_logs_no_setting_that_could_not_be_read_back(arena, task, budget):
+    head = arena.run(task, "--agent", "idle")["head"]
+    refusal = arena("resume", arena.log, "--max-run-cost", budget, status=2)
+    assert "max_run_cost" in refusal.stderr
+    assert arena.json("score", arena.log)["head"] == head

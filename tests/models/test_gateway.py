@@ -76,6 +76,14 @@ def test_calls_made_at_once_keep_to_the_step_limit(arena, task, code):
     assert server.replies == len(events(arena.log, e.ModelCalled)) == 2
 
 
+@pytest.mark.parametrize(("answered", "outcome"), [(1, "feasible"), (0, "error")])
+def test_refused_calls_count_towards_the_step_limit(arena, task, code, answered, outcome):
+    with ModelServer(lambda asked: "hi" if asked.number <= answered else Refuse(400)) as server:
+        flags = posting(code, *[(CHAT, HELLO)] * 20, before=deliver(BEST))
+        scores = arena.run(task, *flags, "--max-steps", 3, env=server.env, status=1 - answered)
+    assert (scores["sessions"][0]["outcome"], len(server.requests)) == (outcome, 3)
+
+
 def test_a_lasting_fault_is_an_error(arena, task, code):
     with ModelServer(lambda _: Refuse(500, headers={"retry-after": 0})) as server:
         [session] = arena.run(task, *posting(code, (CHAT, HELLO)), env=server.env, status=1)["sessions"]
@@ -116,11 +124,14 @@ def test_a_marked_key_appears_nowhere(arena, task, code):
 def test_a_mount_shows_no_task_key_or_log(arena, task, code):
     assert "may not see" in arena("run", task, "--agent-command", "ls", "--agent-mount", ".", status=2).stderr
     arena("run", task, "--agent", "idle", "--log", code / "old.db")
+    arena("report", code / "old.db", "--out", code / "report.html")
+    arena("export", code / "old.db", "--format", "events", "--out", code / "events.jsonl")
     arena.run(task, "--agent-command", """printf '"%s"\\n' /opt/agent/*""", "--agent-mount", code)
     assert answers(arena.log) == ["/opt/agent/agent.py"]
     (code / ".env").write_text(f"OPENAI_API_KEY={KEY}")
     with ModelServer(str) as server:
-        assert ".env: it holds" in arena("run", task, *posting(code), env=server.env, status=2).stderr
+        for flags in posting(code), ("--agent-command", "cat /opt/agent/.env", "--agent-mount", code):
+            assert ".env: it holds" in arena("run", task, *flags, env=server.env, status=2).stderr
 
 
 def user_part(part):
@@ -134,6 +145,8 @@ def user_part(part):
         (chat, {"plugins": [{"id": "web"}]}),
         (chat, {"messages": user_part({"type": "image_url", "image_url": {"url": "https://example.com/a.png"}})}),
         (chat, {"messages": [1]}),
+        (chat, {"tools": [{"googleSearch": {}}]}),
+        (chat, {"tools": [{"type": "browser_search", "environment": {"type": "local"}}]}),
         (responses, {"tools": [{"type": "mcp"}]}),
         (responses, {"tools": [{"type": "namespace", "tools": [{"type": "code_interpreter"}]}]}),
         (responses, {"input": user_part({"type": "input_file", "file_url": "https://example.com/a.pdf"})}),

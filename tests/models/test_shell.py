@@ -1,11 +1,12 @@
 """The built-in agent, through the real command line, in each API."""
 
 import json
+import time
 
 import pytest
 
 from replays import events as e
-from tests.mocks import Call, Cut, ModelServer, Refuse, Say, steps
+from tests.mocks import Call, Cut, ModelServer, Refuse, Say, spelling, steps
 from tests.support import BEST, TASK, deliver, events, write_task
 
 each_api = pytest.mark.parametrize("model", ["openai/mock", "openai-responses/mock", "anthropic/mock"])
@@ -79,3 +80,20 @@ def test_an_agent_cannot_finish_without_seeing_a_notice(arena, tmp_path, ending)
         arena.run(task, "--model", "openai/mock", env=server.env)
     assert server.replies == 2 and "mahogany" in server.requests[-1].outputs[-1]
     assert events(arena.log, e.Submitted)[0].ending == {"submit": "submitted", "words": "exited"}[ending]
+
+
+def test_a_server_that_numbers_its_tool_calls_leaves_a_log_that_opens(arena, task, monkeypatch):
+    stream = spelling.stream
+    monkeypatch.setattr(spelling, "stream", lambda *words: stream(*words).replace('"call_1_0"', "7"))
+    with ModelServer(steps(deliver(BEST))) as server:
+        arena.run(task, "--model", "openai/mock", env=server.env)
+    assert arena.json("score", arena.log)["entrants"][0]["daq"] == 1
+
+
+def test_a_plan_that_a_background_job_delivers_brings_its_notice_too(arena, tmp_path):
+    amendment = '[[amendments]]\nfact = "weight"\ntext = "Crates are mahogany now."\n'
+    task = write_task(tmp_path / "changing", {"facts.toml": TASK["facts.toml"] + amendment})
+    script = steps(f"(sleep 1; {deliver(BEST)}) &", lambda asked: time.sleep(3) or asked.finish())
+    with ModelServer(script) as server:
+        assert arena.run(task, "--model", "openai/mock", env=server.env)["entrants"][0]["daq"] == 1
+    assert "mahogany" in server.requests[-1].outputs[-1]
