@@ -47,7 +47,10 @@ class Recorder:
     def note(self, session: str | None, event: Event) -> Record:
         """Append an event. Those noted with no `await` between them are committed together or not at all."""
         record = Record(self._seq + 1, time.time_ns() // 1_000_000, session, event)
-        columns = (record.seq, record.at, session, type(event).__name__, self._encoder.encode(event))
+        body = self._encoder.encode(event)
+        # One event that cannot be read back would make the whole log unreadable.
+        msgspec.json.decode(body, type=type(event), dec_hook=lambda _, digest: Blob(digest, self._payloads.__getitem__))
+        columns = (record.seq, record.at, session, type(event).__name__, body)
         self._seq, self._head = record.seq, link(self._head, *columns)
         self._rows.append((*columns, self._head))
         self._work.set()

@@ -11,7 +11,7 @@ from replays.events import FileChange, FilesChanged, Record
 from replays.workspace import apply, files_after
 from sandboxes.sandbox import Entry, File, Sandbox
 from sandboxes.spec import MIB
-from verifiers.judge import MAX_PLAN
+from verifiers.finding import MAX_PLAN
 
 MAX_FILE = 8 * MIB
 MAX_KEPT = 256 * MIB  # In one session: for plans, and again for other files, so that those cannot crowd plans out.

@@ -180,7 +180,7 @@ def _score_entrant(tally: Tally, entrant: Entrant, sessions: Sequence[SessionSco
         input_tokens=agent.input_tokens,
         output_tokens=agent.output_tokens,
         cost_usd=None if entrant.model and not entrant.model.price else agent.cost,
-        cost_is_lower_bound=bool(agent.lost or agent.unmetered),
+        cost_is_lower_bound=bool(agent.lost or agent.unmetered or 0 < agent.unpriced < agent.replies),
         client_cost_usd=client.cost,
         mixed_versions=tuple(sorted(name for name, count in versions.items() if count > 1)),
     )

@@ -31,7 +31,8 @@ class Spend(Struct):
 
     @property
     def cost(self) -> float | None:
-        return None if self.unpriced else self.dollars
+        """None if no reply had a price. Where only some had, it is a lower bound."""
+        return None if 0 < self.replies == self.unpriced else self.dollars
 
     def apply(self, event: e.ModelCalled | e.ModelReplied | e.ModelFailed) -> None:
         if isinstance(event, e.ModelCalled):

@@ -16,7 +16,8 @@ from scenarios.suite import program
 from scenarios.suite.draft import Draft, Reference
 from scenarios.suite.inside.control import BOUNDS
 from scenarios.task import Task
-from verifiers.judge import MAX_PLAN, Judge
+from verifiers.finding import MAX_PLAN
+from verifiers.judge import Judge
 from verifiers.verdict import Verdict
 from verifiers.worker import TaskFault
 

@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import msgspec
 import pytest
 import trio
 import zstandard
@@ -36,6 +37,15 @@ def test_a_payload_is_stored_once_and_compressed(log):
     assert size < 100
     with open_log(log) as opened:
         assert [record.event.output.read() for record in opened.records(e.CommandFinished)] == [OUTPUT.read()] * 2
+
+
+async def test_an_event_that_could_not_be_read_back_is_not_written(log):
+    async with open_recorder(log) as recorder:
+        with pytest.raises(msgspec.ValidationError):
+            recorder.note("1", e.CommandStarted(7))
+        recorder.note("1", e.CommandStarted("three"))
+    with open_log(log) as opened:
+        assert [record.event for record in opened.verified()][4:] == [e.CommandStarted("three")]
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM events", "UPDATE events SET at = 0", "DELETE FROM payloads"])

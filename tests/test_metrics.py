@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replays import metrics
+from replays.blob import Blob
+from replays.events import ModelReplied
 from replays.metrics import Trial
+from replays.tally import Spend
 
 MIN, MAX = True, False
 
@@ -90,3 +93,11 @@ def test_j_is_the_mean_over_cases():
     assert metrics.mean_over("ab", {"a": 1.0, "b": 10.0, "c": None}) == 5.5
     assert metrics.mean_over("ab", {"a": 1.7e308, "b": 1.7e308}) == 1.7e308
     assert metrics.mean_over("ac", {"a": 1.0, "c": None}) is None
+
+
+@pytest.mark.parametrize(("costs", "expected"), [([], 0), ([0.5, 0.25], 0.75), ([0.5, None], 0.5), ([None], None)])
+def test_one_reply_without_a_price_does_not_hide_the_cost_of_the_rest(costs, expected):
+    spend = Spend()
+    for call, cost in enumerate(costs):
+        spend.apply(ModelReplied(call, "", Blob.of(""), None, cost))
+    assert spend.cost == expected

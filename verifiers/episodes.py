@@ -91,7 +91,8 @@ class Episode:
             try:
                 return await self._call(operation, **arguments)
             except WorkerDied:
-                return Turn(violations=malformed("the plan made the verifier crash").violations, refused=True)
+                violations = malformed("the plan made the verifier die").violations
+                return Turn(violations=violations, crashed=True, refused=True)
         return Turn(timed_out=True, refused=True)
 
     async def _call(self, operation: str, **arguments: object) -> Turn:

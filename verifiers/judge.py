@@ -16,8 +16,6 @@ from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
 from verifiers.worker import TaskFault
 
-__all__ = ["MAX_PLAN", "Judge"]
-
 
 class Judge:
     def __init__(self, jail: Jail, spec: Spec, seconds: float) -> None:
@@ -38,6 +36,11 @@ class Judge:
         examiner = Examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
         async with self._slots:
             findings = await examiner.examine(plans)
+            crashed = [case for case, finding in findings.items() if finding.crashed]
+            controls = await examiner.examine({c: plan for c, plan in verifier.reference_plans.items() if c in crashed})
+        for case, control in controls.items():
+            if control.crashed:  # A slip in a verifier must not score every plan zero.
+                raise TaskFault(f"the verifier fails on case {case}'s own reference: {control.violations[0].message}")
         for case, finding in findings.items():
             if finding.timed_out:
                 findings[case] = await self._examine_alone(examiner, case, plans[case], verifier.reference_plans)

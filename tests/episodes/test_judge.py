@@ -58,6 +58,13 @@ async def test_a_broken_verifier_is_the_tasks_fault(judge, tmp_path, verifier):
         await judge(write_task(tmp_path, {"verifier.py": verifier}), BEST)
 
 
+async def test_a_verifier_that_raises_on_its_own_reference_is_at_fault(judge, tmp_path):
+    slip = {"verifier.py": VERIFIER.replace("most_kg", "most_kgs"), "reference/mon.json": BEST}
+    with pytest.raises(TaskFault, match=r"own reference.*most_kgs"):
+        await judge(write_task(tmp_path / "a", slip), WASTEFUL)
+    assert (await judge(write_task(tmp_path / "b", {"reference/mon.json": BEST}), "{}")).outcome == "infeasible"
+
+
 def test_a_verifier_that_does_not_load_is_an_error_and_no_zero(arena, tmp_path):
     task = write_task(tmp_path / "crates", {"verifier.py": "import absent"})
     scores = arena.run(task, "--agent-command", deliver(BEST), status=1)

@@ -40,7 +40,11 @@ def blame(error: BaseException) -> "Finding":
         return {"fault": f"the verifier is broken: {describe(error)}"}
     if type(error).__name__ == "ModelReviewUnavailable":
         return {"fault": f"the source review did not take place: {describe(error)}"}
-    return malformed(f"the plan made the verifier raise {describe(error)}")
+    return crash(f"raise {describe(error)}")
+
+
+def crash(how: str) -> "Finding":
+    return {**malformed(f"the plan made the verifier {how}"), "crashed": True}
 
 
 def parse(plan: bytes) -> "Any":

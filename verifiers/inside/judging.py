@@ -8,7 +8,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from .findings import BrokenContract, Violations, blame, describe, finite, malformed, parse, text
+from .findings import BrokenContract, Violations, blame, crash, describe, finite, malformed, parse, text
 
 TYPE_CHECKING = False  # Importing `typing` would double this program's start-up time.
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def findings(
     except BaseException as error:
         yield {"fault": f"the verifier does not load: {describe(error)}"}
         return
-    yield malformed("the plan made the verifier crash")
+    yield crash("die")
     try:
         parsed = parse(plan)
     except (ValueError, RecursionError, MemoryError) as error:
