@@ -6,6 +6,7 @@ python -m benchmarks.speed.model STEPS LATENCY
 import asyncio
 import re
 import sys
+from functools import cache
 
 import msgspec
 
@@ -19,7 +20,7 @@ class Message(msgspec.Struct):
 
 class Request(msgspec.Struct):
     messages: list[Message]
-    tools: list[dict]
+    tools: tuple[dict, ...] = ()
     stream: bool = False
 
 
@@ -29,8 +30,17 @@ def step(turn: int) -> str:
     return f"seq {first} {first + 255}"
 
 
+@cache
+def prose(words: int) -> bytes:
+    """A streamed reply, a word to a chunk."""
+    opening, word, *ending = spelling.chat(Say("w"), 0, 10, words)[1]
+    return spelling.stream("chat", [opening, *[word] * words, *ending]).encode()
+
+
 def answer(raw: bytes, steps: int) -> tuple[str, bytes]:
     request = msgspec.json.decode(raw, type=Request)
+    if not request.tools:
+        return "text/event-stream", prose(steps)
     turn = sum(message.role == "assistant" for message in request.messages)
     tools = {tool["function"]["name"]: tool["function"] for tool in request.tools}
     name, value = ("submit", "done") if turn == steps else ("bash", deliver(BEST) if turn == steps - 1 else step(turn))
