@@ -26,7 +26,7 @@ def decide(state):
 
 
 def solver_files(package: str) -> list[Path]:
-    shared = ROOT / "verifiers" / "rules" / "kit.py", *Path(__file__).parent.glob("mip.py")
+    shared = ROOT / "verifiers" / "rules" / "kit.py", Path(__file__).with_name("mip.py")
     return [*sorted(ROOT.joinpath(*package.split(".")).glob("solver*.py")), *shared]
 
 
