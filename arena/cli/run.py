@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from arena.agents import KINDS
 from arena.cli._shared import COUNT, PATH, POSITIVE, json_option
 
-AGENTS = ("shell", "claude-code", "codex", "consultant", "silent", "greedy", "idle")
+AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-command.
 
 
 @click.command(short_help="Run agents on tasks, into a new log.")
