@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,11 +12,28 @@ if TYPE_CHECKING:
 
 _UNESCAPED = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # JSON allows these raw, and a terminal obeys them.
 
-COUNT = click.IntRange(min=1)
-POSITIVE = click.FloatRange(0, 1e12, min_open=True)
+
+class Number(click.ParamType[Any]):
+    """A range that --help does not spell out."""
+
+    name = "n"
+
+    def __init__(self, within: click.IntRange | click.FloatRange) -> None:
+        self._within = within
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return self._within.convert(value, param, ctx)
+
+
+COUNT = Number(click.IntRange(min=1))
+POSITIVE = Number(click.FloatRange(0, 1e12, min_open=True))
+CAP = Number(click.FloatRange(1, 1e12))
 PATH = click.Path(path_type=Path)
 log_argument = click.argument("log", type=PATH)
 logs_argument = click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=PATH)
+references_option = click.option(
+    "--references", metavar="FILE", help='Reference objectives in place of the tasks\' own: {"TASK": {"CASE": 12.5}}.'
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
-from arena.cli._shared import json_option, logs_argument, print_json
+from arena.cli._shared import Number, json_option, logs_argument, print_json
 
 
 @click.command(short_help="Show when agents asked, why they failed, and how sure the scores are.")
 @logs_argument
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Seeds the bootstrap. [default: 0]")
+@click.option("--seed", type=Number(click.IntRange(0, 2**32 - 1)), default=0, help="Seeds the bootstrap. [default: 0]")
 @json_option
 def analyze(logs: tuple[Path, ...], seed: int, as_json: bool) -> None:
     """Compute every analysis from one log or several: stages, causes, research chains, errors and statistics.

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from arena.cli._shared import PATH, log_argument
+from arena.cli._shared import COUNT, PATH, POSITIVE, Number, log_argument
 
 
 @click.command(short_help="Label research chains, errors and the client's misses.")
@@ -14,22 +14,23 @@ from arena.cli._shared import PATH, log_argument
 @click.option("--labels", type=PATH, metavar="FILE", help="A CSV file of labels to import instead.")
 @click.option("--source", metavar="NAME", help="Whose labels they are. [default: the model's or the file's name]")
 @click.option("--by-model", is_flag=True, help="The file's labels came from a model, not from people.")
-@click.option("--concurrency", type=click.IntRange(min=1), default=8, help="Sessions at once. [default: 8]")
+@click.option("--concurrency", type=COUNT, default=8, help="Sessions at once. [default: 8]")
 @click.option(
     "--window",
-    type=click.IntRange(min=2000),
+    type=Number(click.IntRange(min=2000)),
     default=240_000,
     metavar="CHARACTERS",
     help="The most to send at once. It shrinks if the model refuses that much. [default: 240000]",
 )
-@click.option("--max-cost", type=click.FloatRange(min=0, min_open=True), metavar="USD", help="Stop at this much.")
+@click.option("--max-cost", type=POSITIVE, metavar="USD", help="Stop at this much.")
 @click.option("--again", is_flag=True, help="Also label the sessions that this source has finished.")
 def annotate(log: Path, model: str | None, labels: Path | None, by_model: bool, **options: Any) -> None:
     """Append labels to LOG, for `arena analyze` and `arena report`. No score changes. Run it again to resume.
 
     \b
-    Example:
+    Examples:
       arena annotate runs/first.db --model openai/gpt-5
+      arena annotate runs/first.db --labels labels.csv --source "first reader"
     """
     if (model is None) == (labels is None):
         raise click.UsageError("give either --model or --labels")

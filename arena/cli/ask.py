@@ -27,7 +27,7 @@ def ask(task: str, question: str, config: Path | None, amended: bool, as_json: b
 
     \b
     Example:
-      arena ask my-task "How much may a van carry?"
+      arena ask grocery-store-runs "How long does loading take?"
     """
     import trio
 

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from arena.cli._shared import json_option, log_argument, print_scores
+from arena.cli._shared import json_option, log_argument, print_scores, references_option
 
 
 @click.command(short_help="Judge a log's submissions again, with today's verifiers.")
 @log_argument
 @click.argument("tasks", metavar="[TASK...]", nargs=-1)
-@click.option("--references", metavar="FILE", help="Reference objectives for tasks that have none.")
+@references_option
 @json_option
 def rejudge(log: Path, tasks: tuple[str, ...], references: str | None, as_json: bool) -> None:
     """Append new verdicts to LOG, for every task or for those named by name or folder. The old verdicts stay.

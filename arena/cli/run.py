@@ -4,14 +4,16 @@ from typing import Any
 import click
 
 from arena.agents import KINDS
-from arena.cli._shared import COUNT, PATH, POSITIVE, json_option
+from arena.cli._shared import CAP, COUNT, PATH, POSITIVE, Number, json_option, references_option
 
 AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-command.
 
 
 @click.command(short_help="Run agents on tasks, into a new log.")
 @click.argument("tasks", metavar="[TASK...]", nargs=-1)
-@click.option("--model", "models", multiple=True, help="openai/NAME, openai-responses/NAME or anthropic/NAME.")
+@click.option(
+    "--model", "models", multiple=True, metavar="MODEL", help="openai/NAME, openai-responses/NAME or anthropic/NAME."
+)
 @click.option("--agent", "agents", multiple=True, type=click.Choice(AGENTS), help="With --model alone it is shell.")
 @click.option("--agent-command", metavar="LINE", help="Any shell line as the agent. Its exit ends the session.")
 @click.option("--agent-mount", metavar="DIR", help="A folder with that agent's code, shown at /opt/agent.")
@@ -20,12 +22,12 @@ AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-co
 @click.option("--concurrency", type=COUNT, help="Sessions at once. [default: 8]")
 @click.option("--log", type=PATH, help="The file to create. [default: runs/DATE-TIME.db]")
 @click.option("--config", type=PATH, help="A TOML file of settings, which flags override.")
-@click.option("--seed", type=int, help="Seeds the scripted controls. [default: 0]")
+@click.option("--seed", type=int, metavar="N", help="Seeds the scripted controls. [default: 0]")
 @click.option(
     "--size", type=click.Choice(["demo", "full"]), help="Of bundled tasks. [default: full; demo for controls]"
 )
-@click.option("--references", metavar="FILE", help="Reference objectives for tasks that have none.")
-@click.option("--quality-cap", type=click.FloatRange(min=1), help="The highest Q. [default: 2]")
+@references_option
+@click.option("--quality-cap", type=CAP, help="The highest Q. [default: 2]")
 @click.option("--client-model", metavar="MODEL", help="A model to play the client. [default: the offline client]")
 @click.option("--client-policy", type=click.Choice(["paper", "released"]), help="[default: paper]")
 @click.option("--review-model", metavar="MODEL", help="A model for public tasks that have the source reviewed.")
@@ -35,7 +37,7 @@ AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-co
 @click.option("--cpus", type=COUNT, help="For each session. [default: no limit]")
 @click.option("--memory", "memory_mib", type=COUNT, metavar="MIB", help="For each session. [default: 8192]")
 @click.option("--max-steps", type=COUNT, help="Model calls in a session. [default: 1000]")
-@click.option("--max-questions", type=click.IntRange(min=0), help="Questions in a session. [default: 200]")
+@click.option("--max-questions", type=Number(click.IntRange(min=0)), help="Questions in a session. [default: 200]")
 @click.option("--max-cost", type=POSITIVE, metavar="USD", help="For each session.")
 @click.option("--max-run-cost", type=POSITIVE, metavar="USD", help="For the whole run.")
 @click.option("--time-limit", type=POSITIVE, metavar="SECONDS", help="Working time in a session. [default: 43200]")
@@ -47,10 +49,13 @@ def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **f
     """Run every entrant on every TASK: a bundled task or scenario, a task's folder, or a folder of tasks.
 
     With no task it runs the bundled suite. With no model and no agent, the scripted controls run.
+    Repeat --model, --agent or --arm to compare several. Keys come from OPENAI_API_KEY and ANTHROPIC_API_KEY, and
+    other endpoints from OPENAI_BASE_URL and ANTHROPIC_BASE_URL.
 
     \b
-    Example:
-      arena run grocery-delivery --model openai/gpt-5 --repeats 5 --concurrency 64
+    Examples:
+      arena run grocery-delivery
+      arena run grocery-delivery --model openai/gpt-5 --model openai/gpt-5-mini --repeats 3 --max-cost 5
     """
     from datetime import datetime
     from functools import partial

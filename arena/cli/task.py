@@ -22,14 +22,20 @@ def task() -> None:
 
     \b
     Example:
-      arena task new bakery && arena task check bakery
+      arena task new bakery
+      arena task check bakery
     """
 
 
 @task.command("list")
 @json_option
 def list_(as_json: bool) -> None:
-    """List the bundled tasks."""
+    """List the bundled tasks.
+
+    \b
+    Example:
+      arena task list --json
+    """
     from replays.terminal import console, table
     from scenarios.suite.catalog import recipes
 
@@ -43,11 +49,16 @@ def list_(as_json: bool) -> None:
     console().print(grid)
 
 
-@task.command()
+@task.command(short_help="Show a task, with its hidden facts.")
 @click.argument("name", metavar="TASK")
 @size_option
 def show(name: str, size: "Size") -> None:
-    """Show a task's brief, files, references and facts, the hidden ones included."""
+    """Show a task's brief, files, references and facts, the hidden ones included.
+
+    \b
+    Example:
+      arena task show grocery-store-runs
+    """
     from arena.cli._tasks import describe
     from scenarios.load import load_task
 
@@ -57,7 +68,12 @@ def show(name: str, size: "Size") -> None:
 @task.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 def new(folder: Path) -> None:
-    """Write a small working task, to change into your own."""
+    """Write a small working task, to change into your own.
+
+    \b
+    Example:
+      arena task new bakery
+    """
     import shlex
 
     from arena.cli._tasks import say
@@ -76,7 +92,13 @@ def new(folder: Path) -> None:
 )
 @json_option
 def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_references: Path | None, as_json: bool) -> None:
-    """Check that tasks are sound, by default the bundled ones. Exits with 1 if a check fails."""
+    """Check that tasks are sound, by default the bundled ones. Exits with 1 if a check fails.
+
+    \b
+    Examples:
+      arena task check bakery
+      arena task check grocery-delivery --size full
+    """
     import trio
 
     from arena.cli._tasks import check_all
@@ -93,7 +115,7 @@ def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_referenc
     sys.exit(0 if ok else 1)
 
 
-@task.command()
+@task.command(short_help="Make a private suite from a seed.")
 @names_argument
 @click.option(
     "--seed", type=int, required=True, help="Keep it secret: it gives the hidden facts. 0 is the bundled one."
@@ -104,6 +126,10 @@ def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None
     """Make a private suite: new data, new figures in the facts, and references solved again.
 
     At full size a task takes up to a few minutes of one core, and at demo size a few seconds.
+
+    \b
+    Example:
+      arena task generate grocery-delivery --seed 4711 --size demo --out private
     """
     import trio
 
@@ -117,11 +143,16 @@ def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None
     sys.exit(0 if ok else 1)
 
 
-@task.command()
+@task.command(short_help="Solve and store the bundled references again.")
 @names_argument
 @size_option
 def refresh(names: tuple[str, ...], size: "Size") -> None:
-    """Solve and store the bundled references again, in a checkout whose scenarios you have changed."""
+    """Solve and store the bundled references again, in a checkout whose scenarios you have changed.
+
+    \b
+    Example:
+      arena task refresh grocery-delivery
+    """
     import trio
 
     from arena.cli._tasks import named_recipes, solve_all
@@ -130,12 +161,18 @@ def refresh(names: tuple[str, ...], size: "Size") -> None:
     sys.exit(0 if trio.run(solve_all, named_recipes(names), size, BUNDLED_SEED, store) else 1)
 
 
-@task.command("import")
+@task.command("import", short_help="Turn public routing and scheduling instances into tasks.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
 @out_option
 @click.option("--reference", type=float, help="The best known objective. [default: from a .sol file beside FILE]")
 def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None:
-    """Turn VRPLIB, Solomon, FJSPLIB and PSPLIB files into tasks."""
+    """Turn VRPLIB, Solomon, FJSPLIB, PSPLIB, Patterson and bike rebalancing files into tasks.
+
+    \b
+    Examples:
+      arena task import A-n32-k5.vrp C101.txt --out imported
+      arena task import mk01.fjs --reference 40 --out imported
+    """
     from arena.cli._tasks import say
     from arena.errors import UsageError
     from scenarios.importers import import_instance
