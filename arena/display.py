@@ -31,9 +31,9 @@ class Display:
             print(safe(line), file=sys.stderr, flush=True)
 
     async def follow(self, run: Run, due: int, task_status: trio.TaskStatus[None]) -> None:
-        self.say(
-            f"Running {counted(due, 'session')}, up to {run.settings.concurrency} at once, into {run.recorder.path}"
-        )
+        path, most = run.recorder.path, run.settings.concurrency
+        running = f"Running {counted(due, 'session')}, up to {most} at once, into {path}"
+        self.say(running if due else f"{path} has no session left to run")
         run.recorder.observers.append(lambda record: self._observe(run, due, record))
         task_status.started()
         if not self._console.is_terminal:

@@ -8,27 +8,35 @@ from typing import NoReturn
 
 import trio
 
-from arena.cli._shared import print_scores
+from arena.cli._shared import next_steps, print_scores, program
 from arena.display import Display
 from arena.errors import WriteFailed
 from arena.runner import Result
 
 
 def see_through(log: Path, work: Callable[[Display], Awaitable[Result]], as_json: bool) -> NoReturn:
-    display, name = Display(), shlex.quote(str(log))
+    display, arena, name = Display(), program(), shlex.quote(str(log))
     try:
         result = trio.run(work, display)
     except WriteFailed as error:
-        raise WriteFailed(f"{error}. When that is mended: arena resume {name}") from None
+        raise WriteFailed(f"{error}. When that is mended: {arena} resume {name}") from None
     print_scores(result.scores, as_json)
     if result.ended.reason == "interrupted":
-        display.say(f"\nInterrupted. To go on: arena resume {name}")
+        display.say(f"\nInterrupted. To go on: {arena} resume {name}")
         sys.exit(130)
     if result.ended.reason == "run_cost":
-        display.say(f"\nThe run's budget is spent. To go on: arena resume {name} --max-run-cost USD")
+        display.say(f"\nThe run's budget is spent. To go on: {arena} resume {name} --max-run-cost USD")
         sys.exit(1)
-    display.say(f"\nNext:\n  arena replay {name} 1\n  arena audit {name}\n  arena report {name} --out report.html")
-    if unscored := [one for one in result.scores.sessions if one.trial is None]:
+    sessions = result.scores.sessions
+    shown = next((one for one in sessions if one.outcome != "feasible"), sessions[0])
+    hints = {
+        f"report {name} --out report.html": "everything, in one page",
+        f"analyze {name}": "why sessions failed",
+        f"replay {name} {shown.id}": f"one session ({shown.outcome}), step by step",
+        f"audit {name}": "who was told what",
+    }
+    if unscored := [one for one in sessions if one.trial is None]:
         more = " --max-attempts N" if result.capped else ""
-        display.say(f"  arena resume {name}{more}    # runs again the {len(unscored)} not scored")
+        hints[f"resume {name}{more}"] = f"runs again the {len(unscored)} not scored"
+    display.say(f"\n{next_steps(hints)}")
     sys.exit(1 if unscored else 0)

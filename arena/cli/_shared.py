@@ -1,7 +1,10 @@
 """What commands have in common."""
 
 import re
+import shlex
+import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +38,17 @@ references_option = click.option(
     "--references", metavar="FILE", help='Reference objectives in place of the tasks\' own: {"TASK": {"CASE": 12.5}}.'
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def program() -> str:
+    """How to type this program in a hint. After `make run` it is not on the PATH."""
+    return shlex.quote(sys.argv[0]) if Path(sys.argv[0]).name == "arena" and not shutil.which("arena") else "arena"
+
+
+def next_steps(hints: Mapping[str, str]) -> str:
+    """`hints` has each command's arguments, and what it is for."""
+    width = max(map(len, hints))
+    return "\n".join(["Next:", *(f"  {program()} {line:{width}}  # {use}" for line, use in hints.items())])
 
 
 def print_json(document: object) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from arena.cli._shared import COUNT, PATH, POSITIVE, Number, log_argument
+from arena.cli._shared import COUNT, PATH, POSITIVE, Number, log_argument, program
 
 
 @click.command(short_help="Label research chains, errors and the client's misses.")
@@ -53,4 +53,4 @@ def annotate(log: Path, model: str | None, labels: Path | None, by_model: bool, 
     if outcome.left:
         click.echo("The same command goes on from here.", err=True)
         sys.exit(1)
-    click.echo(safe(f"\nNext:\n  arena analyze {shlex.quote(str(log))}"), err=True)
+    click.echo(safe(f"\nNext:\n  {program()} analyze {shlex.quote(str(log))}"), err=True)

@@ -5,12 +5,20 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli._shared import PATH, json_option, print_json
+from arena.cli._shared import PATH, json_option, next_steps, print_json
 
 if TYPE_CHECKING:
     from scenarios.task import Size
 
 SIZES = click.Choice(["demo", "full"])
+STARTER = """\
+  brief.md     the client's request, which the agent reads
+  cases/       the data, a file or a folder for each case
+  facts.toml   what the client tells only when asked
+  verifier.py  the rules and the objective
+  task.toml    the figures in the rules, and the reference objectives
+  reference/   the plans that reach those objectives
+"""
 names_argument = click.argument("names", metavar="[TASK...]", nargs=-1)
 size_option = click.option("--size", type=SIZES, default="demo", show_default=True, help="Of bundled tasks.")
 out_option = click.option("--out", type=PATH, required=True, metavar="DIR", help="Each task gets a folder in here.")
@@ -80,7 +88,13 @@ def new(folder: Path) -> None:
     from scenarios.new import starter, write_folder
 
     write_folder(folder, starter())
-    say(f"Wrote {folder}. Next: arena task check {shlex.quote(str(folder))}")
+    name = shlex.quote(str(folder))
+    hints = {
+        f"task check {name}": "after each change",
+        f'ask {name} "How big is the oven?"': "hear its client",
+        f"run {name} --model openai/gpt-5": "try an agent on it",
+    }
+    say(f"Wrote {folder}:\n{STARTER}\n{next_steps(hints)}")
 
 
 @task.command()

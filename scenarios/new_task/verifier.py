@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+# Each rule that `verify` may name, with its kind of error: UND, DATA, DEC, CON, DYN, UNC, OBJ or IMP.
 RULES = {"coverage": "DEC", "capacity": "CON", "nuts": "CON"}
 
 
