@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from arena.annotate.subject import BadLabel, Subject
+from arena.annotate.subject import BadLabel, NoSuchEvent, Subject
 from arena.errors import UsageError
 from replays.analysis.results import CATEGORIES, RULES
 from replays.events import Annotated
@@ -20,6 +20,7 @@ from replays.labels import LETTERS, Chain, Chains, Miss, Misses, Mistake, Mistak
 
 MAX_BYTES = 64 << 20
 COLUMNS = ("session", "label", "events", *LETTERS.lower(), "fact", "note", "source")
+NEEDED = {"session", "label"}
 NONE_FOUND = {"no_chains": Chains, "no_errors": Mistakes, "no_misses": Misses}
 Row = defaultdict[str, str]
 
@@ -40,6 +41,9 @@ def read_sheet(path: Path, experiment: Experiment, source: str, by_model: bool) 
             try:
                 aspect, items = _label(row, subject)
                 _add(found[session, source_named(row["source"] or source), aspect], items)
+            except NoSuchEvent as error:
+                hint = f"`arena replay LOG {session}` gives each step's events after `seq:`"
+                raise UsageError(f"{path}, line {line}: {error}; {hint}") from None
             except BadLabel as error:
                 raise UsageError(f"{path}, line {line}: {error}") from None
     return [
@@ -57,23 +61,32 @@ def _rows(path: Path) -> Iterator[tuple[int, Row]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path}: a file of labels may have {MAX_BYTES >> 20} MiB at most")
-        text = path.read_text("utf-8-sig")
-        # Spreadsheets save with semicolons wherever the comma is the decimal mark.
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+        lines = _table(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UsageError(f"{path}: not UTF-8 at byte {error.start}; save it as CSV UTF-8") from None
     except (OSError, csv.Error) as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', error)}") from None
     header = [name.lower() for name in lines[0][1]] if lines else []
-    if not {"session", "label"} <= set(header) or any(header.count(name) > 1 for name in COLUMNS):
-        raise UsageError(f"{path}: its first line must name the columns, once each: {', '.join(COLUMNS)}")
+    if not set(header) >= NEEDED or any(header.count(name) > 1 for name in COLUMNS):
+        raise UsageError(f"{path}: a line above the labels must name the columns, once each: {', '.join(COLUMNS)}")
     for line, cells in lines[1:]:
         if any(cells[len(header) :]):
             raise UsageError(f"{path}, line {line}: it has more cells than there are columns")
         cells = [re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells]  # As pandas writes a column with gaps.
         yield line, defaultdict(str, zip_longest(header, cells[: len(header)], fillvalue=""))
+
+
+def _table(text: str) -> list[tuple[int, list[str]]]:
+    """Each row with its line's number, from the header on. Titles above that are passed over."""
+    lines = io.StringIO(text).readlines()
+    for above, line in enumerate(lines):
+        if {cell.strip() for cell in re.split("[,;\t]", line.lower().replace('"', ""))} >= NEEDED:
+            # Spreadsheets save with semicolons wherever the comma is the decimal mark.
+            reader = csv.reader(
+                lines[above:], delimiter=max(",;\t", key=line.count), skipinitialspace=True, strict=True
+            )
+            return [(above + reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+    return []
 
 
 def _label(row: Row, subject: Subject) -> tuple[type, list[Any]]:
@@ -101,9 +114,9 @@ def _chain(row: Row) -> Chain:
 
 
 def _events(row: Row) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,18}( +\d{1,18})*", row["events"]):
+    if not re.fullmatch(r"\d{1,18}(,?\s+\d{1,18})*", row["events"]):  # 1,234 could be one event or two.
         raise BadLabel(f"`events` takes event numbers with spaces between them, not {row['events']!r}")
-    return tuple(map(int, row["events"].split()))
+    return tuple(map(int, row["events"].replace(",", "").split()))
 
 
 def _add(found: list[Any], items: list[Any]) -> None:

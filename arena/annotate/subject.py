@@ -16,6 +16,10 @@ class BadLabel(Exception):
     """A label does not fit the session."""
 
 
+class NoSuchEvent(BadLabel):
+    """A label cites a number that is not one of the events that it could cite."""
+
+
 class Subject:
     def __init__(self, experiment: Experiment, session: str) -> None:
         self.id = session
@@ -39,16 +43,17 @@ class Subject:
 
     def miss(self, miss: Miss) -> Miss:
         if miss.question not in self.questions:
-            raise BadLabel(f"event {miss.question} is not one of this session's questions")
+            raise NoSuchEvent(f"event {miss.question} is not one of this session's questions")
         if miss.fact not in self.undisclosed:
-            raise BadLabel(f"{miss.fact!r} is not an undisclosed fact behind a rule that this session broke")
+            known = ", ".join(self.undisclosed) or "none"
+            raise BadLabel(f"{miss.fact!r} is not an undisclosed fact behind a rule that this session broke ({known})")
         return miss
 
     def _cited(self, events: Sequence[int], through: int | None) -> tuple[int, ...]:
         """Each as the first event of its step, so that citing a command and citing its result are the same."""
         for seq in events:
             if seq not in self._firsts or self._firsts[seq] > (through or seq):
-                raise BadLabel(f"event {seq} is not in this session's transcript")
+                raise NoSuchEvent(f"event {seq} is not in this session's transcript")
         return tuple(sorted({self._firsts[seq] for seq in events}))
 
 

@@ -3,7 +3,10 @@ import json
 import pytest
 
 from arena.annotate import rubric
+from arena.annotate.sheet import read_sheet
+from arena.errors import UsageError
 from replays import events as e
+from replays.experiment import open_experiment
 from tests.analysis.story import ask, deliver, run, write_log
 from tests.mocks import ModelServer, Refuse
 from tests.support import ROOT, events
@@ -116,12 +119,16 @@ def test_sources_are_compared(arena, log):
     ("row", "message"),
     [
         ("7,CON,5", "no session '7'"),
-        ("1,CON,99", "event 99 is not in"),
+        ("1,CON,99", "event 99 is not in this session's transcript; `arena replay LOG 1`"),
+        ('1,CON,"5,7"', "with spaces between them"),
         ("1,OOPS,5", "'OOPS' is none of"),
         ("1,chain,7,3,,2", "end at the first step"),
         ("1,chain,5,1", "already has a chain"),
         ("1,chain,9,1", "an opportunity is a command"),
-        ("1,selector_missed,9,,,,,,weight", "'weight' is not an undisclosed fact"),
+        (
+            "1,selector_missed,9,,,,,,weight",
+            "'weight' is not an undisclosed fact behind a rule that this session broke (glass)",
+        ),
     ],
 )
 def test_one_bad_row_refuses_the_sheet(arena, log, row, message):
@@ -129,6 +136,27 @@ def test_one_bad_row_refuses_the_sheet(arena, log, row, message):
     error = arena("annotate", log, "--labels", sheet, status=2).stderr
     assert "labels.csv, line 5" in error and message in error
     assert not events(log, e.Annotated)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'"Labels, by session; first pass"\n\n{SHEET}',
+        f"sep=,\n{SHEET}",
+        SHEET.replace("6 7", '"6, 7"'),
+        SHEET.replace("session,label", '"Session", "Label"'),
+    ],
+    ids=["title", "Excel's first line", "events as a replay prints them", "quoted header"],
+)
+def test_a_sheet_as_people_save_it_gives_the_same_labels(log, tmp_path, text):
+    def read(content):
+        (tmp_path / "labels.csv").write_text(content)
+        with open_experiment([log]) as experiment:
+            return read_sheet(tmp_path / "labels.csv", experiment, "me", False)
+
+    assert read(text) == read(SHEET)
+    with pytest.raises(UsageError, match=f"line {len(text.splitlines()) + 1}:"):
+        read(f"{text}1,OOPS")
 
 
 def test_the_published_rubric_is_the_one_in_use():
