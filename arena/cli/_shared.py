@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +49,14 @@ def next_steps(hints: Mapping[str, str]) -> str:
     """`hints` has each command's arguments, and what it is for."""
     width = max(map(len, hints))
     return "\n".join(["Next:", *(f"  {program()} {line:{width}}  # {use}" for line, use in hints.items())])
+
+
+def warn_of_references(file: str | None, tasks: Collection[str]) -> None:
+    from replays.terminal import safe
+    from scenarios.references import doubt
+
+    if file and (warning := doubt(Path(file), tasks)):
+        print(safe(warning), file=sys.stderr)
 
 
 def print_json(document: object) -> None:

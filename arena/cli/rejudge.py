@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from arena.cli._shared import json_option, log_argument, print_scores, references_option
+from arena.cli._shared import json_option, log_argument, print_scores, references_option, warn_of_references
 
 
 @click.command(short_help="Judge a log's submissions again, with today's verifiers.")
@@ -24,5 +24,6 @@ def rejudge(log: Path, tasks: tuple[str, ...], references: str | None, as_json: 
     from arena.display import Display
 
     scores, whole = trio.run(rejudging.rejudge, log, tasks, references, Display().say)
+    warn_of_references(references, sorted({one.task for one in scores.sessions}))
     print_scores(scores, as_json)
     sys.exit(0 if whole else 1)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from arena.agents import KINDS
-from arena.cli._shared import CAP, COUNT, PATH, POSITIVE, Number, json_option, references_option
+from arena.cli._shared import CAP, COUNT, PATH, POSITIVE, Number, json_option, references_option, warn_of_references
 
 AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-command.
 
@@ -67,6 +67,7 @@ def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **f
 
     settings = settle(config, flags)
     tasks = load_tasks(settings.tasks, settings.size, settings.references)
+    warn_of_references(settings.references, [task.name for task in tasks])
     if dry_run:
         from arena.cli._dry_run import show_rehearsal
 
