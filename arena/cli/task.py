@@ -192,6 +192,9 @@ def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None
     from scenarios.importers import import_instance
     from scenarios.new import require_vacant, write_folder
 
+    instances = [file for file in files if file.suffix != ".sol"]
+    solutions = {file.with_suffix(".sol") for file in instances}  # As `folder/*` names them too.
+    files = tuple(file for file in files if file not in solutions)
     if reference is not None and (len(files) > 1 or not 0 <= reference < math.inf):
         raise UsageError("--reference takes a finite number, not negative, and goes with a single file")
     drafts = {}

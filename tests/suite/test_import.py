@@ -85,3 +85,10 @@ def test_what_cannot_be_represented_is_refused(tmp_path, old, new, cause):
     (tmp_path / "tiny.sol").write_text("Route #1: 1 2\nCost 12\n")
     with pytest.raises(TaskError, match=f"tiny.vrp: .*{cause}"):
         import_instance(tmp_path / "tiny.vrp", None)
+
+
+def test_a_whole_folder_is_imported_with_its_solutions(arena):
+    (arena.folder / "tiny.vrp").write_text(TINY)
+    (arena.folder / "tiny.sol").write_text("Route #1: 1 2\nCost 12\n")
+    assert arena("task", "import", "tiny.sol", "tiny.vrp", "--out", "all").stdout == "all/tiny: reference 12\n"
+    assert "not an instance" in arena("task", "import", "tiny.sol", "--out", "none", status=2).stderr
