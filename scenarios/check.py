@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from math import isclose
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import Struct, structs
 
@@ -15,15 +15,22 @@ from sandboxes.sandbox import File
 from scenarios.bench import Bench, complaint
 from scenarios.public_expert import expert_plans
 from scenarios.task import Task
-from verifiers.verdict import Verdict
+from verifiers.verdict import Category, Verdict
 
 QUOTED_WORDS = 10
 LIST_RULES = """\
-import importlib, json, sys
+import ast, importlib, json, sys
 module, terms = importlib.import_module(sys.argv[1]), json.load(open("/input/terms.json"))
 switches = getattr(module, "SWITCHES", {})
 on = {rule: rule not in switches or switches[rule] in terms for rule in module.RULES}
-json.dump(on, open("/output/rules.json", "w"))
+named = []
+for function in ast.parse(open(module.__file__, "rb").read()).body:
+    for node in ast.walk(function) if getattr(function, "name", None) in ("verify", "episode") else ():
+        match node:
+            case ast.Yield(ast.Tuple([ast.Constant(rule), _])) | ast.Call(ast.Name("broken"), [ast.Constant(rule), _]):
+                named.append(str(rule))
+kinds = {rule: str(kind) for rule, kind in module.RULES.items() if kind is not None}
+json.dump({"on": on, "kinds": kinds, "named": named}, open("/output/rules.json", "w"))
 """
 
 
@@ -32,6 +39,12 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     ok: bool | None  # None where the check does not apply.
     detail: str
     objectives: dict[str, float] = {}  # The reference plans', by case.
+
+
+class Rules(Struct, frozen=True):
+    on: dict[str, bool]  # Each of the verifier's rules, and whether this task's terms switch it on.
+    kinds: dict[str, str] = {}
+    named: list[str] = []  # Those that `verify` or `episode` spells out where it reports a breach.
 
 
 def finding(check: str, faults: list[str], otherwise: str) -> Finding:
@@ -50,7 +63,8 @@ async def soundness(bench: Bench, task: Task) -> AsyncIterator[Finding]:
         yield _reference(task, first)
         yield finding("repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree")
     else:
-        yield Finding("reference", None, "there are no reference plans, and no expert command to make them")
+        missing = "expert command" if task.verifier.protocol == "public" else f"reference/{task.cases[0]}.json"
+        yield Finding("reference", None, f"there is no {missing}, so nothing shows that any plan can pass")
     yield await _bad_plans(bench, task, plans)
     yield await _rules(bench, task)
     leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]
@@ -70,7 +84,11 @@ def _reference(task: Task, verdict: Verdict) -> Finding:
         rounds = min(len(json.loads(plan)) for plan in task.verifier.reference_plans.values())
         late = (one.fact for one in task.ledger.amendments if (one.round or 0) > rounds)
         faults += [f"a case ends before the amendment of {fact} takes effect" for fact in late]
-    found = finding("reference", faults, f"feasible, with J = {verdict.objective:.10g}")
+    detail = f"feasible, with J = {verdict.objective:.10g}"
+    if None in task.references.values():
+        figures = ", ".join(f"{one.case} = {one.objective:.10g}" for one in verdict.cases)
+        detail += f". It counts towards Feas only until it is given references: {figures}"
+    found = finding("reference", faults, detail)
     return structs.replace(found, objectives={one.case: one.objective or 0 for one in verdict.cases})
 
 
@@ -96,9 +114,11 @@ def _emptied(plan: bytes) -> bytes:
 
 
 async def _rules(bench: Bench, task: Task) -> Finding:
-    rules, facts = await _rules_in_force(bench, task), task.ledger.facts
+    declared, facts = await _declared(bench, task), task.ledger.facts
+    rules = declared.on
     explained = {rule for fact in facts if fact.owner == "client" for rule in fact.rules}
     faults = [f"no fact of the client's explains {rule}" for rule, on in rules.items() if on and rule not in explained]
+    faults += _misdeclared(declared)
     client = Client(task.ledger, task.brief, Policy("paper", 1))
     for fact in facts:
         faults += [f"{fact.id} names {rule}, which is no rule" for rule in fact.rules if rule not in {"format", *rules}]
@@ -107,19 +127,27 @@ async def _rules(bench: Bench, task: Task) -> Finding:
     return finding("rules", faults, f"all {sum(rules.values())} are explained by facts that can be asked for")
 
 
-async def _rules_in_force(bench: Bench, task: Task) -> dict[str, bool]:
-    """Each of the verifier's rules, and whether this task's terms switch it on."""
+def _misdeclared(rules: Rules) -> Iterator[str]:
+    """Either mistake would lie hidden until an agent broke that rule, and then make its session an error."""
+    for rule in sorted({*rules.named} - {"format", *rules.on}):
+        yield f"the verifier reports {rule}, which is not in RULES"
+    for rule, kind in rules.kinds.items():
+        if kind not in get_args(Category):
+            yield f"RULES gives {rule} the kind {kind!r}, which is none of {', '.join(get_args(Category))}"
+
+
+async def _declared(bench: Bench, task: Task) -> Rules:
     verifier = task.verifier
     code = {path: content for path, content in verifier.files.items() if path.endswith(".py")}
     if verifier.protocol == "public":  # Its rules are known only by the tags that open its messages.
         source = b"\n".join(code.values()).decode(errors="replace")
-        return dict.fromkeys(sorted({*verifier.anchors, *re.findall(r"""["']\[([A-Z]+\d+)\] """, source)}), True)
+        tags = re.findall(r"""["']\[([A-Z]+\d+)\] """, source)
+        return Rules(dict.fromkeys(sorted({*verifier.anchors, *tags}), True))
     files = {f"/workspace/{path}": File(content) for path, content in verifier.files.items()}
     files["/input/terms.json"] = File(json.dumps(verifier.terms, default=str).encode())
     files["/input/entry"] = File(verifier.entry.encode())
     [listed] = await bench.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
-    rules: dict[str, bool] = json.loads(listed)
-    return rules
+    return Rules(**json.loads(listed))
 
 
 def _given_away(fact: Fact, task: Task) -> bool:

@@ -11,7 +11,7 @@ from scenarios.new import starter
 from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
 from tests.episodes import bakery
-from tests.support import SHARED, needs_shared
+from tests.support import BEST, SHARED, TASK, needs_shared, write_task
 
 ONE_BY_ONE = """\
 import json, pathlib, sys
@@ -44,6 +44,8 @@ def test_a_new_task_passes_and_is_never_overwritten(arena):
         ("facts.toml", 'rules = ["nuts"]', "", {"rules"}),
         ("facts.toml", 'rules = ["nuts"]', 'rules = ["nuts"]\nowner = "or_expert"', {"rules"}),
         ("facts.toml", 'rules = ["nuts"]', 'rules = ["nuts", "nust"]', {"rules"}),
+        ("verifier.py", 'yield "nuts"', 'yield "nut"', {"rules"}),
+        ("verifier.py", '"nuts": "CON"', '"nuts": "allergy"', {"rules"}),
         ("brief.md", "one oven", "one oven of 6 trays", {"brief"}),
         ("brief.md", "Some of", "An order with nuts never shares a bake with one without. Some of", {"brief"}),
     ],
@@ -53,6 +55,18 @@ async def test_each_flaw_fails_its_own_check(tmp_path, path, old, new, checks):
     task = load_native(Files(tmp_path, files), "flawed")
     found = soundness(await Bench.local(print), task)
     assert {one.check async for one in found if not one.ok} == checks
+
+
+def test_an_episode_that_reports_an_undeclared_rule_fails(arena):
+    folder = bakery.rolling(arena.folder, {"verifier.py": bakery.EPISODE.replace('broken("oven"', 'broken("stove"')})
+    assert "reports stove, which is not in RULES" in arena("task", "check", folder, status=1).stdout
+
+
+def test_the_check_says_what_a_task_lacks(arena, task):
+    assert "there is no reference/mon.json" in arena("task", "check", task).stdout
+    plans = {"reference/mon.json": BEST, "reference/tue.json": BEST}
+    write_task(task, plans | {"task.toml": TASK["task.toml"].partition("[references]")[0]})
+    assert "Feas only until it is given references: mon = 20, tue = 20" in arena("task", "check", task).stdout
 
 
 def test_a_verifier_that_does_not_load_fails_the_check(arena, task):
