@@ -25,6 +25,8 @@ class Instance(Struct, frozen=True, kw_only=True):
 
 
 def text_of(path: Path) -> str:
+    if path.is_dir():
+        raise TaskError(f"{path}: this is a folder; name the files in it, as in {path / '*'}")
     return Files.read(path.parent, path.name).text(path.name)
 
 

@@ -92,3 +92,4 @@ def test_a_whole_folder_is_imported_with_its_solutions(arena):
     (arena.folder / "tiny.sol").write_text("Route #1: 1 2\nCost 12\n")
     assert arena("task", "import", "tiny.sol", "tiny.vrp", "--out", "all").stdout == "all/tiny: reference 12\n"
     assert "not an instance" in arena("task", "import", "tiny.sol", "--out", "none", status=2).stderr
+    assert "name the files in it, as in all/*" in arena("task", "import", "all", "--out", "none", status=2).stderr
