@@ -115,7 +115,8 @@ def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_referenc
     """
     import trio
 
-    from arena.cli._tasks import check_all
+    from arena.cli._tasks import check_all, report
+    from replays.terminal import counted
     from scenarios import references
     from scenarios.load import load_tasks
 
@@ -123,6 +124,7 @@ def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_referenc
     if write_references:
         found = {one.name: each.objectives for one in checked for each in one.checks if each.ok and each.objectives}
         references.write_references(write_references, found)
+        report(f"{write_references}: wrote the references of {len(found)} of {counted(len(checked), 'task')}")
     ok = all(one.ok for one in checked)
     if as_json:
         print_json({"ok": ok, "tasks": checked})

@@ -63,7 +63,8 @@ def test_an_episode_that_reports_an_undeclared_rule_fails(arena):
 
 
 def test_the_check_says_what_a_task_lacks(arena, task):
-    assert "there is no reference/mon.json" in arena("task", "check", task).stdout
+    said = arena("task", "check", task, "--write-references", "found.json")
+    assert "there is no reference/mon.json" in said.stdout and "references of 0 of 1 task" in said.stderr
     plans = {"reference/mon.json": BEST, "reference/tue.json": BEST}
     write_task(task, plans | {"task.toml": TASK["task.toml"].partition("[references]")[0]})
     assert "Feas only until it is given references: mon = 20, tue = 20" in arena("task", "check", task).stdout
