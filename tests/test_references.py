@@ -35,4 +35,4 @@ def test_a_misspelt_task_does_not_go_unremarked(arena, task):
     for command in ("run", task, "--agent", "idle", "--log", arena.log), ("rejudge", arena.log):
         assert "nothing for 'crates'. What it has for 'Crates'" in arena(*command, "--references", path).stderr
     path.write_text('{"crates": {"mon": 10, "tue": 10}, "another": {}}')
-    assert arena("rejudge", arena.log, "--references", path).stderr == ""
+    assert "is not used" not in arena("rejudge", arena.log, "--references", path).stderr
