@@ -93,3 +93,31 @@ def test_a_whole_folder_is_imported_with_its_solutions(arena):
     assert arena("task", "import", "tiny.sol", "tiny.vrp", "--out", "all").stdout == "all/tiny: reference 12\n"
     assert "not an instance" in arena("task", "import", "tiny.sol", "--out", "none", status=2).stderr
     assert "name the files in it, as in all/*" in arena("task", "import", "all", "--out", "none", status=2).stderr
+
+
+SOLOMON = """\
+tiny
+
+VEHICLE
+NUMBER CAPACITY
+2 10
+
+CUSTOMER
+CUST NO. XCOORD. YCOORD. DEMAND READY TIME DUE DATE SERVICE TIME
+
+0 0 0 0 0 99 0
+1 3 4 4 0 50 1
+2 45 4 5 0 50 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("0 0 0 0 0 99 0\n", "", "1 stands where 0 is due"), ("45", "4-5", "has '4-5'"), (" 5 0 50 1", "", "3 numbers")],
+)
+def test_a_damaged_solomon_table_is_refused(tmp_path, old, new, cause):
+    (path := tmp_path / "tiny.txt").write_text(SOLOMON)
+    import_instance(path, None)
+    path.write_text(SOLOMON.replace(old, new))
+    with pytest.raises(TaskError, match=cause):
+        import_instance(path, None)

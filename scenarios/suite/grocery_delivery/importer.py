@@ -71,10 +71,20 @@ def _is_solomon(text: str) -> bool:
     return bool(re.match(r"\s*.+\n\s*VEHICLE\s+NUMBER\s+CAPACITY", text[:1000]))
 
 
+def _check_table(table: str) -> None:
+    """vrplib would read a bad cell as -1, and takes the first row for the depot whatever its number."""
+    for due, row in enumerate(filter(None, map(str.split, table.splitlines()))):
+        if odd := [cell for cell in row if not re.fullmatch(r"-?[0-9]+", cell)]:
+            raise ValueError(f"Solomon's table holds whole numbers only, but this one has {odd[0]!r}")
+        if len(row) != 7:
+            raise ValueError(f"the row of customer {row[0]} has {len(row)} numbers, not 7")
+        if int(row[0]) != due:
+            raise ValueError(f"rows are numbered from 0, the depot, but {row[0]} stands where {due} is due")
+
+
 def _parse(text: str) -> dict[str, Any]:
-    # vrplib would read any other cell as -1.
-    if _is_solomon(text) and (odd := re.search(r"[^-\d\s]", text.rpartition("TIME")[2])):
-        raise ValueError(f"Solomon's table holds whole numbers only, but this one has {odd[0]!r}")
+    if _is_solomon(text):
+        _check_table(text.rpartition("TIME")[2])
     try:
         found: dict[str, Any] = (parse_solomon if _is_solomon(text) else parse_vrplib)(text, compute_edge_weights=False)
     except (RuntimeError, IndexError, TypeError) as error:
