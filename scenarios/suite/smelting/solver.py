@@ -9,9 +9,9 @@ from scenarios.suite.smelting.solver_model import Model
 from scenarios.suite.smelting.solver_works import Batch, Left, Recipe, Works
 from verifiers.rules.kit import Plan, Terms
 
-WORK = 2500  # In simplex iterations, for each unit of effort.
+WORK = 8000  # In simplex iterations, for each unit of effort.
 OVERHEAD = 50  # What building a model counts for.
-RELAXATIONS = 20  # The most that are solved while building the first plan.
+RELAXATIONS = 100  # The most that are solved while building the first plan.
 CHARGED = 0.85  # Of a load's price in the relaxation. At the whole price no lot would be worth using.
 SPARE_LOTS = 10  # Offered to each recipe in a rebuild.
 
