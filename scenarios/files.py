@@ -49,7 +49,7 @@ class Files:
         if path not in self.contents:
             raise self.error(path, "no such file")
         try:
-            return self.contents[path].decode("utf-8-sig").replace("\r\n", "\n")
+            return self.contents[path].decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError as error:
             raise self.error(path, f"not UTF-8 at byte {error.start}; save it as UTF-8") from None
 

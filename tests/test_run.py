@@ -199,3 +199,8 @@ def test_logs_combine_and_what_differs_is_told_apart(arena, task):
     ]
     assert len({one["task"] for one in apart["sessions"]}) == 2
     assert "count twice" in arena("score", "a", "a", status=2).stderr
+
+
+@pytest.mark.parametrize("number", ["nan", "inf", "1e12"])
+def test_a_limit_must_be_a_number_that_the_log_can_hold(arena, task, number):
+    assert "--time-limit" in arena("run", task, "--time-limit", number, status=2).stderr

@@ -16,7 +16,9 @@ from scenarios.task import Task
 
 MAX_BYTES = 2 << 30
 MAX_ENTRIES = 200_000
-MADE_OF_A_LOG = re.compile(rb'<!doctype html>.*<title>or-arena report|\{"seq":1,.*"kind":"RunStarted"', re.DOTALL)
+MADE_OF_A_LOG = re.compile(
+    rb'<!doctype html>.*<title>or-arena report|\{"seq":1,.*"kind":"RunStarted"|\{\s*"schema_version": "ATIF-', re.DOTALL
+)
 
 
 def frozen_copy(folder: Path, tasks: Sequence[Task], secrets: Sequence[bytes]) -> tuple[Path, str]:
@@ -53,7 +55,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _is_log(path: Path) -> bool:
-    """A run's log holds the hidden facts, so it is left out, as are its side files, report and exported events."""
+    """A run's log holds the hidden facts, so it is left out, as are its side files, reports and exports."""
     path = path.with_name(path.name.removesuffix("-wal").removesuffix("-shm") or path.name)
     if not path.is_file():
         return False

@@ -25,11 +25,12 @@ class Number(click.ParamType[Any]):
         self._within = within
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return self._within.convert(value, param, ctx)
+        number = self._within.convert(value, param, ctx)
+        return number if number == number else self.fail("nan is not a number.", param, ctx)  # It passes any range.
 
 
 COUNT = Number(click.IntRange(min=1))
-POSITIVE = Number(click.FloatRange(0, 1e12, min_open=True))
+POSITIVE = Number(click.FloatRange(0, 1e12, min_open=True, max_open=True))
 CAP = Number(click.FloatRange(1, 1e12))
 PATH = click.Path(path_type=Path)
 log_argument = click.argument("log", type=PATH)

@@ -117,7 +117,7 @@ class Steps(list[Step]):
             if isinstance(step.event, e.Submitted):
                 break
         for milestone in milestones:
-            if holder := self._holders.get(milestone.seq):
+            if not milestone.implied and (holder := self._holders.get(milestone.seq)):
                 holder.milestones.append(milestone.name)
 
     def files_after(self, step: Step | None) -> Files:

@@ -126,6 +126,8 @@ def test_a_mount_shows_no_task_key_or_log(arena, task, code):
     arena("run", task, "--agent", "idle", "--log", code / "old.db")
     arena("report", code / "old.db", "--out", code / "report.html")
     arena("export", code / "old.db", "--format", "events", "--out", code / "events.jsonl")
+    arena("export", code / "old.db", "--format", "atif", "--out", "atif")
+    (arena.folder / "atif" / "1.json").rename(code / "1.json")
     arena.run(task, "--agent-command", """printf '"%s"\\n' /opt/agent/*""", "--agent-mount", code)
     assert answers(arena.log) == ["/opt/agent/agent.py"]
     (code / ".env").write_text(f"OPENAI_API_KEY={KEY}")

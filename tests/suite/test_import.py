@@ -117,7 +117,9 @@ CUST NO. XCOORD. YCOORD. DEMAND READY TIME DUE DATE SERVICE TIME
 )
 def test_a_damaged_solomon_table_is_refused(tmp_path, old, new, cause):
     (path := tmp_path / "tiny.txt").write_text(SOLOMON)
-    import_instance(path, None)
+    clean = import_instance(path, None)
+    path.write_text(SOLOMON, newline="\r")
+    assert import_instance(path, None) == clean
     path.write_text(SOLOMON.replace(old, new))
     with pytest.raises(TaskError, match=cause):
         import_instance(path, None)

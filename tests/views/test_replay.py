@@ -69,6 +69,11 @@ def test_changes_are_not_given_to_the_wrong_command():
     assert [(step.kind, len(step.edits)) for step in steps[1:]] == [("command", 0), ("command", 0), ("files", 1)]
 
 
+def test_a_milestone_that_is_only_implied_is_not_shown(arena, task):
+    arena.run(task, "--agent", "idle")
+    assert "candidate" not in arena("replay", arena.log, "1").stdout
+
+
 def test_stages_are_those_of_the_analysis(arena, tmp_path):
     log = write_log(tmp_path / "made-up.db", made_up_run(1, 1, 1, 300))
     asked = {
