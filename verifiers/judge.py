@@ -4,17 +4,21 @@ import os
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 
+import msgspec
 import trio
 
 from sandboxes.spec import MIB, Jail, Spec
 from verifiers.episodes import Episodes
 from verifiers.examiner import Examiner
 from verifiers.finding import MAX_PLAN, Finding, conclude, malformed
+from verifiers.inside.findings import crash
 from verifiers.pool import Pool
 from verifiers.review import NOT_REVIEWED, Reviewer
 from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
 from verifiers.worker import TaskFault
+
+DIED = msgspec.convert(crash("die"), Finding).violations
 
 
 class Judge:
@@ -36,19 +40,25 @@ class Judge:
         examiner = Examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
         async with self._slots:
             findings = await examiner.examine(plans)
-            crashed = [case for case, finding in findings.items() if finding.crashed]
-            controls = await examiner.examine({c: plan for c, plan in verifier.reference_plans.items() if c in crashed})
-        for case, control in controls.items():
-            if control.crashed:  # A slip in a verifier must not score every plan zero.
-                raise TaskFault(f"the verifier fails on case {case}'s own reference: {control.violations[0].message}")
         for case, finding in findings.items():
-            if finding.timed_out:
+            if finding.timed_out or finding.violations == DIED:  # A crowded host is enough to cause either.
                 findings[case] = await self._examine_alone(examiner, case, plans[case], verifier.reference_plans)
+        crashed = [case for case, finding in findings.items() if finding.crashed]
+        if controls := {case: plan for case, plan in verifier.reference_plans.items() if case in crashed}:
+            await self._try_references(examiner, controls)
         for case in oversized:
             findings[case] = malformed(f"the plan is larger than {MAX_PLAN // MIB} MiB")
         cases = tuple(conclude(case, findings.get(case), verifier.anchors) for case in verifier.cases)
         unreviewed = verifier.reviewed and not (reviewer and verifier.type == "rolling")  # Evidence is made of commits.
         return Verdict(cases, verifier.digest, (NOT_REVIEWED,) if unreviewed else ())
+
+    async def _try_references(self, examiner: Examiner, references: Mapping[str, bytes]) -> None:
+        """A slip in a verifier must not score every plan zero."""
+        async with self._slots:
+            controls = await examiner.examine(references)
+        for case, control in controls.items():
+            if control.crashed:
+                raise TaskFault(f"the verifier fails on case {case}'s own reference: {control.violations[0].message}")
 
     async def _examine_alone(
         self, examiner: Examiner, case: str, plan: bytes, references: Mapping[str, bytes]

@@ -80,9 +80,10 @@ async def test_a_plan_that_is_slow_to_judge_twice_is_infeasible_only_if_the_refe
             await judge(write_task(tmp_path / name, stalls | changes), {"mon": SLOW}, seconds=0.2)
 
 
-async def test_a_judging_that_is_slow_once_is_run_again(judge, tmp_path):
-    """Tuesday stalls only in the jail that has judged Monday."""
-    line = "open(f'/tmp/{case.stem}', 'w'); len(os.listdir('/tmp')) > 1 and time.sleep(600)"
+@pytest.mark.parametrize("mishap", ["time.sleep(600)", "os.kill(os.getpid(), 9)"])
+async def test_a_judging_that_is_slow_or_killed_once_is_run_again(judge, tmp_path, mishap):
+    """It befalls Tuesday only in the jail that has judged Monday."""
+    line = f"open('/tmp/' + case.stem, 'w'); len(os.listdir('/tmp')) > 1 and {mishap}"
     assert (await judge(write_task(tmp_path, before_verifying(line)), BEST, seconds=1.5)).objective == 20
 
 
