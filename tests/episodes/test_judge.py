@@ -87,6 +87,11 @@ async def test_a_judging_that_is_slow_or_killed_once_is_run_again(judge, tmp_pat
     assert (await judge(write_task(tmp_path, before_verifying(line)), BEST, seconds=1.5)).objective == 20
 
 
+async def test_a_process_that_a_verifier_leaves_does_not_hold_up_its_finding(judge, tmp_path):
+    task = write_task(tmp_path, before_verifying("os.fork() or time.sleep(600)"))
+    assert (await judge(task, BEST, seconds=5)).objective == 20
+
+
 async def test_files_as_people_save_them(judge, tmp_path):
     saved = {name: BOM_UTF8 + text.replace("\n", "\r\n").encode() for name, text in TASK.items()}
     plan = BEST.replace(" ", "\r\n").replace("}", ', "note": "größer 箱"}')

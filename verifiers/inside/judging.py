@@ -35,6 +35,7 @@ def judge(
             with open(inlet, "w") as report:
                 for word in findings(protocol, entry, terms, case, os.path.abspath(path), plan, review):
                     print(json.dumps(word), file=report, flush=True)
+                print(file=report)  # The end, since a process that the verifier left may keep the pipe open.
         finally:
             os._exit(0)
     os.close(inlet)
@@ -60,14 +61,14 @@ def watch(child: int, outlet: int, seconds: float, review: "Review | None") -> "
         if review and outlet not in ready:
             yield from review.relay()
             deadline = time.monotonic() + left  # The reviewer's time is not the verifier's.
-        elif chunk := os.read(outlet, 1 << 16):
-            said += chunk
         else:
-            break
+            said += (chunk := os.read(outlet, 1 << 16))
+            if not chunk or said.endswith(b"\n\n"):
+                break
     os.kill(child, 9)
     os.waitpid(child, 0)
     os.close(outlet)
-    yield json.loads(said.splitlines()[-1]) if ready else {"timed_out": True}
+    yield json.loads(said.rstrip().splitlines()[-1]) if ready else {"timed_out": True}
 
 
 def findings(
