@@ -55,3 +55,14 @@ async def test_a_worker_killed_while_it_waits_is_replaced_and_none_outlives_the_
         os.kill(max(set(descendants(os.getpid())) - before), signal.SIGKILL)
         assert await evaluate("2") == 2
     assert set(descendants(os.getpid())) <= before
+
+
+async def test_a_worker_that_has_held_a_source_review_is_not_reused(judge):
+    """A review leaves a key in its environment, and modules that would hide a task's own."""
+    files = {"task/_model_review_policy.json": b"{}"}
+    what = {"protocol": "public", "entry": "task", "terms": {}, "case": "mon", "path": "mon", "plan": b"{}"}
+    async with judge.pool.keeping():
+        async with judge.pool.worker(files) as first:
+            await first.call("judge", dict, **what, seconds=60, evidence={"sources": []})
+        async with judge.pool.worker({}) as second:
+            assert second is not first

@@ -50,7 +50,9 @@ def answer(reply: str) -> "Finding":
 def clear(folders: "list[str]") -> bool:
     """Remove every file. Says whether nothing is left that could bear on another judging."""
     others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - {1, os.getpid()}
-    return not others and os.spawnvp(os.P_WAIT, "find", ["find", *folders, "-mindepth", "1", "-delete"]) == 0
+    if others or f"{__package__}.review" in sys.modules:  # A review changes this process's variables and modules.
+        return False
+    return os.spawnvp(os.P_WAIT, "find", ["find", *folders, "-mindepth", "1", "-delete"]) == 0
 
 
 def watch(child: int, outlet: int, seconds: float, review: "Review | None") -> "Generator[Finding, Any, None]":
