@@ -8,6 +8,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from sandboxes.building import call
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ARENA_CACHE") or user_cache_path("or-arena")).resolve()
@@ -21,8 +23,11 @@ def built(name: str, build: Callable[[Path], None]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not finished.exists():
-                shutil.rmtree(folder, ignore_errors=True)
+                if folder.exists():
+                    call("chmod", "-R", "u+rwX", folder)
+                    shutil.rmtree(folder)
                 folder.mkdir()
                 build(folder)
+                call("sync", "-f", folder)  # Or a power cut could keep the mark and lose the files.
                 finished.touch()
     return folder
