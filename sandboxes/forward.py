@@ -13,17 +13,19 @@ MAX_CONNECTIONS = 32  # At once, so that one sandbox cannot use up the arena's o
 
 
 class Forward(trio.abc.Listener[trio.SocketStream]):
-    """It lasts as long as its sandbox."""
+    """It listens for as long as its sandbox lasts. Once closed, it hangs up on every caller."""
 
     def __init__(self) -> None:
         self._arrivals: asyncio.Queue[socket.socket] = asyncio.Queue()
         self._open = 0
+        self._closed = False
 
     async def accept(self) -> trio.SocketStream:
         return trio.SocketStream(trio.socket.from_stdlib_socket(await on_asyncio(self._arrivals.get())))
 
     async def aclose(self) -> None:
-        await trio.lowlevel.checkpoint()
+        with trio.CancelScope(shield=True):
+            await on_asyncio(self._close())
 
     async def open(self, connection: asyncssh.SSHClientConnection, address: int | str) -> None:
         if isinstance(address, int):
@@ -31,8 +33,13 @@ class Forward(trio.abc.Listener[trio.SocketStream]):
         else:
             await connection.start_unix_server(lambda: self._relay, address)
 
+    async def _close(self) -> None:
+        self._closed = True
+        while not self._arrivals.empty():
+            self._arrivals.get_nowait().close()
+
     async def _relay(self, inner_reader: asyncssh.SSHReader[bytes], inner_writer: asyncssh.SSHWriter[bytes]) -> None:
-        if self._open == MAX_CONNECTIONS:
+        if self._closed or self._open == MAX_CONNECTIONS:
             inner_writer.close()
             return
         self._open += 1

@@ -113,6 +113,15 @@ async def test_served_commands_and_forwards(launcher):
         assert await output(sandbox, "exec 3<>/dev/tcp/127.0.0.1/8123; echo hello >&3; head -1 <&3") == "hello"
 
 
+async def test_a_closed_forward_keeps_no_connection_waiting(launcher):
+    async with sandbox_of(launcher) as sandbox:
+        forward = await sandbox.listen(8123)
+        call = "exec 3<>/dev/tcp/127.0.0.1/8123; touch calling; cat <&3"
+        await sandbox.run(f"({call}; touch ended) & until [ -e calling ]; do sleep 0.05; done", AMPLE)
+        await forward.aclose()
+        assert not (await sandbox.run(f"{call}; until [ -e ended ]; do sleep 0.05; done", 20)).stopped
+
+
 async def test_isolation(launcher, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", key := secrets.token_hex())
     (tmp_path / "secret").write_text(key)
