@@ -20,6 +20,7 @@ from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
 HOPELESS = ("ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError")
+STATUS_SECONDS = 15  # A kubelet reports that a container has ended some time after its streams close.
 LISTEN = f"""import os, socket, time
 held = socket.create_server(("", 8080), family=socket.AF_INET6, dualstack_ipv6=True) if socket.has_dualstack_ipv6() \\
     else socket.create_server(("", 8080))
@@ -78,9 +79,10 @@ class Kubernetes:
         self, name: str, network: str, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
     ) -> AsyncIterator[Kept]:
         async def exhausted() -> bool:
-            with suppress(SandboxLost):
-                state = _state(await self._get("pod", name), "sandbox")
-                return bool(state.get("terminated", {}).get("reason") == "OOMKilled")
+            with suppress(SandboxLost), trio.move_on_after(STATUS_SECONDS):
+                while "terminated" not in (state := _state(await self._get("pod", name), "sandbox")):  # noqa: ASYNC110
+                    await trio.sleep(1)
+                return bool(state["terminated"].get("reason") == "OOMKilled")
             return False
 
         cargoes = await packed(spec.mounts)
