@@ -19,7 +19,10 @@ from sandboxes.launchers.local import Local
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
-HOPELESS = ("ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError")
+HOPELESS = (
+    *("ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"),
+    *("CreateContainerConfigError", "CreateContainerError"),
+)
 STATUS_SECONDS = 15  # A kubelet reports that a container has ended some time after its streams close.
 LISTEN = f"""import os, socket, time
 held = socket.create_server(("", 8080), family=socket.AF_INET6, dualstack_ipv6=True) if socket.has_dualstack_ipv6() \\
@@ -36,11 +39,13 @@ class Kubernetes:
         self.jail = Local()  # Verifiers never leave the arena's machine.
         self._options = options
         self._users = Users()
+        self._report_queueing: Report | None = None  # Used once.
         chosen = {"namespace": options.namespace, "context": options.context}
         self._kubectl = ["kubectl", *(f"--{flag}={value}" for flag, value in chosen.items() if value)]
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
         await self.jail.prepare(label, resources, report)
+        self._report_queueing = report
         try:
             await ask(*self._kubectl, "delete", "pods", f"--selector={LABEL}={label}", "--wait=false")
             await ask(*self._kubectl, "apply", "--filename=-", stdin=msgspec.json.encode(policies()))
@@ -121,6 +126,10 @@ class Kubernetes:
             if stuck or "terminated" in state or found["status"].get("phase") == "Failed":
                 cause = found["status"].get("message") or msgspec.json.encode(state).decode()
                 raise SandboxLost(f"pod {name} did not start: {cause}")
+            for condition in found["status"].get("conditions", ()):
+                if condition.get("reason") == "Unschedulable" and self._report_queueing:
+                    self._report_queueing(f"Waiting for a node that can take pod {name}: {condition.get('message')}")
+                    self._report_queueing = None
             await trio.sleep(pause := min(1.25 * pause, 15))
 
     async def _get(self, *what: str) -> Manifest:
