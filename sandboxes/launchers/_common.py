@@ -14,7 +14,7 @@ import trio
 
 from sandboxes.kept import Kept
 from sandboxes.launchers.local import REMEDY
-from sandboxes.spec import SandboxLost, SetupError
+from sandboxes.spec import SandboxLost, SetupError, Spec
 from sandboxes.toolbox import PYTHON
 
 T = TypeVar("T")
@@ -43,6 +43,10 @@ class Users:
             yield uid
         finally:
             self._free.appendleft(uid)
+
+
+def new_name(spec: Spec) -> str:
+    return f"arena-{spec.label}-{secrets.token_hex(4)}"
 
 
 def decoded(options: Mapping[str, Any], kind: type[T], name: str, example: str) -> T:

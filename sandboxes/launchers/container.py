@@ -1,7 +1,6 @@
 """A Podman or Docker container for each session, and for the judge. It needs no user namespace of the arena's own."""
 
 import math
-import secrets
 import shutil
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
@@ -15,9 +14,9 @@ from sandboxes import bubblewrap, sshd
 from sandboxes.cache import built
 from sandboxes.cargo import digest, in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
-from sandboxes.kept import Kept, container_order, in_container, kept
+from sandboxes.kept import START_SECONDS, Kept, container_order, in_container, kept
 from sandboxes.launchers import _debian
-from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, Users, ask, decoded, require, tarred, tried
+from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, Users, ask, decoded, new_name, require, tarred, tried
 from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -64,9 +63,9 @@ class Container:
 
     @asynccontextmanager
     async def confine(
-        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str], seconds: float = 300
+        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str], seconds: float = START_SECONDS
     ) -> AsyncIterator[Kept]:
-        name = f"arena-{spec.label}-{secrets.token_hex(4)}"
+        name = new_name(spec)
 
         async def exhausted() -> bool:
             with suppress(SandboxLost):

@@ -1,7 +1,6 @@
 """A pod for each session, reached through the user's own kubectl."""
 
 import math
-import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
@@ -13,7 +12,7 @@ from sandboxes import bubblewrap, sshd
 from sandboxes.cargo import Cargo, in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
 from sandboxes.kept import Kept, container_order, kept
-from sandboxes.launchers._common import LABEL, Users, ask, decoded, first_line, python, require, tarred
+from sandboxes.launchers._common import LABEL, Users, ask, decoded, first_line, new_name, python, require, tarred
 from sandboxes.launchers._pod import CARGO, EDITION, NETWORK, KubernetesOptions, Manifest, pod, policies
 from sandboxes.launchers.local import Local
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
@@ -61,19 +60,19 @@ class Kubernetes:
         return WITHOUT_CGROUPS | held | {"processes": "rlimit", "network": "network policy"}
 
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
-        return self._start(_new_name(spec), "none", spec, runtime, sshd.ARGV)
+        return self._start(new_name(spec), "none", spec, runtime, sshd.ARGV)
 
     async def _probe(self, spec: Spec, edition: str) -> dict[str, str]:
         """A cluster accepts policies even if nothing enforces them. So aim at a pod of ours, with and without."""
         small = Spec(spec.label, Resources(memory_mib=64))
-        async with self._start(name := _new_name(spec), "probe", small, {}, python(LISTEN)) as listener:
+        async with self._start(name := new_name(spec), "probe", small, {}, python(LISTEN)) as listener:
             if await first_line(listener) != edition:
                 raise SetupError(f"{self._options.image} has another release's toolbox; make it with `arena image`")
             connect = python(CONNECT, (await self._get("pod", name))["status"]["podIP"])
-            async with self._start(_new_name(spec), "probe", small, {}, connect) as control:
+            async with self._start(new_name(spec), "probe", small, {}, connect) as control:
                 if await first_line(control) != "open":
                     raise SetupError("pods that may reach each other cannot, so the network policy cannot be checked")
-            async with self._start(_new_name(spec), "none", spec, {}, connect) as confined:
+            async with self._start(new_name(spec), "none", spec, {}, connect) as confined:
                 if await first_line(confined) != "shut":
                     remedy = "It needs a network plugin that does, such as Calico or Cilium."
                     raise SetupError(f"the cluster does not enforce network policies: a sandbox got out. {remedy}")
@@ -134,10 +133,6 @@ class Kubernetes:
 
     async def _get(self, *what: str) -> Manifest:
         return msgspec.json.decode(await ask(*self._kubectl, "get", *what, "--output=json"), type=Manifest)
-
-
-def _new_name(spec: Spec) -> str:
-    return f"arena-{spec.label}-{secrets.token_hex(4)}"
 
 
 def _state(found: Manifest, container: str) -> Manifest:
