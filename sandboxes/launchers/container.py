@@ -24,7 +24,11 @@ CONFINED = (
     *("--interactive", "--network=none", "--read-only", "--cap-drop=all", "--hostname=sandbox", "--workdir=/"),
     *("--security-opt=no-new-privileges", "--security-opt=label=disable", "--log-driver=none", "--no-healthcheck"),
 )
-OWN_FLAGS = {"podman": ("--read-only-tmpfs=false", "--http-proxy=false", "--image-volume=ignore"), "docker": ()}
+OWN_FLAGS = {
+    # Podman looks for its detach keys even without a terminal, and any byte may occur in an SSH stream.
+    "podman": ("--read-only-tmpfs=false", "--http-proxy=false", "--image-volume=ignore", "--detach-keys="),
+    "docker": (),
+}
 SPARE_PROCESSES = 8
 
 
@@ -53,10 +57,10 @@ class Container:
                 await self._remove(*left)
             self._toolbox = await in_thread(toolbox, report)
             self._image = self._options.image or await self._import(report)
+            held = WITHOUT_CGROUPS | await tried(partial(self.confine, Spec(label, resources), {}, seconds=math.inf))
+            return held | {"image": await ask(self._engine, "image", "inspect", "--format={{.Id}}", self._image)}
         except SandboxLost as error:
             raise SetupError(f"{self._engine} does not work: {error}") from None
-        held = WITHOUT_CGROUPS | await tried(partial(self.confine, Spec(label, resources), {}, seconds=math.inf))
-        return held | {"image": await ask(self._engine, "image", "inspect", "--format={{.Id}}", self._image)}
 
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
         return self.confine(spec, runtime, sshd.ARGV)
