@@ -91,7 +91,10 @@ async def tried(start: Callable[[Sequence[str]], AbstractAsyncContextManager[Kep
 async def ask(*argv: str, stdin: bytes | int = subprocess.DEVNULL, seconds: float = ENGINE_SECONDS) -> str:
     """What an engine's command prints. Raises `SandboxLost` if it fails."""
     with trio.move_on_after(seconds):
-        done = await trio.run_process(argv, stdin=stdin, capture_stdout=True, capture_stderr=True, check=False)
+        # Away from the terminal, Ctrl-C cannot cut a clean-up short, and ssh cannot prompt for a jump host.
+        done = await trio.run_process(
+            argv, stdin=stdin, capture_stdout=True, capture_stderr=True, check=False, start_new_session=True
+        )
         if done.returncode:
             raise SandboxLost(done.stderr.decode(errors="replace").strip()[-2000:] or f"{argv[0]} failed")
         return done.stdout.decode(errors="replace").strip()
