@@ -19,8 +19,9 @@ from sandboxes.launchers._common import SPARE_MIB, Options, ask, decoded, requir
 from sandboxes.launchers.local import Local
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
-# A job gets none of the arena's variables, since they hold its keys.
-STEP = ("--nodes=1", "--ntasks=1", "--unbuffered", "--quiet", "--export=NONE", "--chdir=/")
+# A job gets none of the arena's variables, since they hold its keys, nor the rlimits of a login node.
+STEP = ("--nodes=1", "--ntasks=1", "--unbuffered", "--quiet", "--export=NONE", "--propagate=NONE", "--chdir=/")
+USERS_OWN = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_ACCOUNT", "SLURM_PARTITION", "SLURM_QOS")
 REMEDY = "See `partition`, `time` and `options` under [launcher]."
 NEVER = ("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit")
 
@@ -82,7 +83,13 @@ class Slurm:
         share = (f"--cpus-per-task={spec.resources.cpus or 1}", f"--mem={spec.resources.memory_mib + SPARE_MIB}M")
         partition = [f"--partition={self._options.partition}"] if self._options.partition else []
         job = (f"--job-name=arena-{spec.label}", f"--time={self._options.time}", *partition, *self._options.options)
-        return ["srun", *STEP, *share, *job]
+        return [*_outside_any_job(), "srun", *STEP, *share, *job]
+
+
+def _outside_any_job() -> list[str]:
+    """The words to put before srun. If the arena is itself a job, srun would make each session a step of that one."""
+    inherited = [name for name in os.environ if name.startswith("SLURM_") and name not in USERS_OWN]
+    return ["env", *(f"--unset={name}" for name in inherited)] if "SLURM_JOB_ID" in inherited else []
 
 
 async def _barred(label: str) -> str:

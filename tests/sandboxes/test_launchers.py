@@ -105,6 +105,13 @@ def test_a_time_that_the_partition_forbids_is_refused(site):
     assert "Slurm would not run a session" in refusal("slurm", {"partition": "short"})
 
 
+@only("slurm")
+def test_an_arena_within_a_job_gives_each_session_a_job_of_its_own(site, arena, task):
+    within = {"SLURM_JOB_ID": "999999", "SLURM_JOBID": "999999"}
+    scores = arena.run(task, "--agent-command", deliver(WASTEFUL), *flags(arena, site), env=within)
+    assert scores["sessions"][0]["quality"] == 2 / 3
+
+
 @only("kubernetes")
 def test_a_cluster_that_ignores_policies_is_refused(site):
     POLICIES_OFF.touch()
