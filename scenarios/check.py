@@ -106,11 +106,16 @@ async def _bad_plans(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> Fi
 
 
 def _emptied(plan: bytes) -> bytes:
+    """With each of its parts empty. A list, such as a rolling plan's decisions, keeps its length."""
+
+    def emptied(whole: Any) -> Any:
+        return {key: type(part)() for key, part in whole.items()} if isinstance(whole, dict) else type(whole)()
+
     try:
-        parts: dict[str, Any] = {**json.loads(plan)}
-    except (ValueError, TypeError):
+        parsed = json.loads(plan)
+    except ValueError:
         return b"{}"
-    return json.dumps({key: type(part)() for key, part in parts.items()}).encode()
+    return json.dumps([*map(emptied, parsed)] if isinstance(parsed, list) else emptied(parsed)).encode()
 
 
 async def _rules(bench: Bench, task: Task) -> Finding:

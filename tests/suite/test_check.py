@@ -112,3 +112,10 @@ def test_an_amendment_after_the_last_round_fails(arena):
     plans = {f"reference/{case}.json": json.dumps([{"bake": 4}] * 3) for case in ("north", "south")}
     folder = bakery.rolling(arena.folder / "bakery", {"facts.toml": bakery.FACTS + amendment} | plans)
     assert "a case ends before the amendment of oven" in arena("task", "check", folder, status=1).stdout
+
+
+def test_a_rolling_reference_that_is_no_better_than_doing_nothing_fails(arena):
+    manifest = bakery.MANIFEST.format('type = "rolling"').replace("= 21", "= 80").replace("= 10", "= 50")
+    plans = {f"reference/{case}.json": json.dumps([{"bake": 0}] * 3) for case in ("north", "south")}
+    folder = bakery.rolling(arena.folder, {"task.toml": manifest} | plans)
+    assert failed(arena.json("task", "check", folder, status=1)) == {"bad plans"}
