@@ -31,6 +31,8 @@ async def rejudge(path: Path, names: Sequence[str], references: str | None, repo
         logged = book.tally
         references = references or logged.settings.references
         settings = structs.replace(logged.settings, entrants=(), client_model=None, references=references)
+        if settings.sandbox != "container":  # The others all judge on this machine, and need no cluster to do so.
+            settings = structs.replace(settings, sandbox="local", launcher={})
         places = [name for name in names if name not in logged.tasks]
         found = {place: {task.name for task in load_tasks([place], settings.size)} for place in places}
         if strays := [place for place, tasks in found.items() if not tasks & logged.tasks.keys()]:

@@ -4,7 +4,6 @@ import platform
 import resource
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from arena.run import Run
 from orsim.client import OFFLINE_SELECTOR
 from replays.settings import Model, Settings
 from sandboxes import toolbox
+from sandboxes.cargo import digest
 from sandboxes.launchers import make_launcher
 from sandboxes.spec import Launcher, Report, Spec
 from scenarios.task import Task
@@ -56,7 +56,7 @@ async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: R
     launcher = make_launcher(settings.sandbox, settings.launcher)
     agents = {entrant.name: await prepare_agent(entrant, tasks, report) for entrant in settings.entrants}
     folders = [Path(task.source) for task in tasks if Path(task.source).is_absolute()]
-    label = sha256(bytes(log.resolve())).hexdigest()[:12]
+    label = digest(platform.node(), log.resolve())  # Two machines may share a cluster, and a path.
     spec = Spec(label, settings.resources, secrets=(INSTALLATION, log.resolve().parent, *folders))
     enforcement = await launcher.prepare(label, settings.resources, report)
     return Setup({task.name: task for task in tasks}, agents, launcher, spec, enforcement)

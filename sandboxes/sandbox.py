@@ -93,6 +93,8 @@ class Sandbox:
                 return Result(exit_code=None, size=0)
             self._jobs, result.output = result.jobs, output
             return result
+        if fault := await self._launched.outside_fault():  # A host that went silent is not the command's doing.
+            raise SandboxLost(fault)
         return Result(exit_code=None, size=0, stopped="time")
 
     async def put(self, files: Mapping[str, File]) -> None:

@@ -162,12 +162,14 @@ class _Program:
                     await self._worker.stage(files)
                 answer = await self._worker.call(operation, _Answer, **arguments)
             except WorkerDied:
-                return self._fail(f"it ended its process, or gave a decision of more than {MAX_PLAN // MIB} MiB")
+                cause = f"it ended its process, or gave a decision of more than {MAX_PLAN // MIB} MiB"
+                return self._fail(cause, crowded=True)
             self.done.printed = (self.done.printed + answer.printed)[-4000:]
             return answer.decision.encode() if answer.failure is None else self._fail(answer.failure[:1000])
-        return self._fail(f"it took more than {self._seconds:g} s", late=True)
+        return self._fail(f"it took more than {self._seconds:g} s", crowded=True)
 
-    def _fail(self, cause: str, late: bool = False) -> bytes | None:
+    def _fail(self, cause: str, crowded: bool = False) -> bytes | None:
+        """If a `crowded` host could be the cause, the judge tries once more, alone."""
         self.done.failure = f"the program failed before decision {len(self.done.decisions) + 1}: {cause}"
-        self.done.finding = structs.replace(malformed(self.done.failure), timed_out=late)
+        self.done.finding = structs.replace(malformed(self.done.failure), timed_out=crowded)
         return None

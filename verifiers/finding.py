@@ -17,7 +17,7 @@ class Finding(Struct):
     message: str | None = None  # A public verifier's reason for a failure.
     fault: str | None = None
     crashed: bool = False  # The task's code raised or died, which is put down to the plan.
-    timed_out: bool = False  # With violations, the agent's program was late. Without, the task's code was.
+    timed_out: bool = False  # With violations, the agent's program was late or died. Without, the task's code was late.
     question: tuple[str, str] | None = None  # No finding yet: the task's code asks this of the reviewer.
 
 

@@ -41,6 +41,8 @@ def refusal(name, options):
 def test_four_sessions_are_judged_alike(site, arena, task):
     scores = arena.run(task, "--agent-command", deliver(WASTEFUL), "--repeats", 4, *flags(arena, site))
     assert [session["quality"] for session in scores["sessions"]] == [2 / 3] * 4
+    if site.name != "container":
+        arena("rejudge", arena.log, env={"PATH": "/nowhere"})  # It needs no engine.
 
 
 @pytest.mark.exhaustive
@@ -66,12 +68,13 @@ def test_four_machines_run_at_once_and_die_with_the_arena(site, arena, task):
 def test_what_a_killed_run_left_is_gone_once_its_log_is_taken_up(site, arena, task):
     seconds = 10**9 + secrets.randbelow(10**9)
     command = f"sleep $(({seconds - 1} + 1))"  # So that the arena's own command line does not match.
-    with arena.start("run", task, "--agent-command", command, "--log", arena.log, *flags(arena, site)) as run:
+    what = ("run", task, "--agent-command", command, "--time-limit", 10, "--log", arena.log)
+    with arena.start(*what, *flags(arena, site)) as run:
         try:
             until(lambda: host_has_process(str(seconds)), 120)
         finally:
             run.kill()
-    arena("rejudge", arena.log)
+    arena("resume", arena.log)
     until(lambda: not host_has_process(str(seconds)), 120)
 
 
