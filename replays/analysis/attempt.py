@@ -1,6 +1,7 @@
 """The part of a session's record that the analyses read."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 from orsim.exchange import Exchange
 from replays import events as e
@@ -15,6 +16,26 @@ def counted(records: Iterable[e.Record]) -> list[e.Record]:
             kept.clear()
         kept.append(record)
     return kept
+
+
+def working_times(records: Sequence[e.Record]) -> list[float]:
+    """The seconds that the time limit had counted by each record."""
+    times = [0.0] if records else []
+    retrying = 0.0  # Counted only with the `Waited` that takes it off again, which a kill may have cut off.
+    for before, after in pairwise(records):
+        # Neither the wait for a sandbox, which may be hours in a queue, nor a step that was lost and is done again.
+        excused = isinstance(before.event, e.SessionStarted) or isinstance(after.event, e.Faulted)
+        span = 0.0 if excused else (after.at - before.at) / 1000
+        match after.event:
+            case e.SessionStarted():
+                span = retrying = 0.0
+            case e.ModelFailed():
+                span, retrying = 0.0, retrying + span
+            case e.Waited(waited):
+                span, retrying = retrying + span - waited, 0.0
+        times.append(times[-1] + span)
+    # A wait is logged when it ends, so what happened during it must not seem later than what followed.
+    return [max(0.0, time) for time in accumulate(reversed(times), min)][::-1]
 
 
 def final_verdict(records: Sequence[e.Record]) -> Verdict | None:

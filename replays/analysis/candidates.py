@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from replays import events as e
 from replays import metrics
-from replays.analysis.attempt import final_verdict
+from replays.analysis.attempt import final_verdict, working_times
 from replays.analysis.results import Candidate, Spoilt
 from replays.blob import Blob
 from replays.scores import quality_of
@@ -79,21 +79,16 @@ def candidates(
 
 
 def _effort(records: Sequence[e.Record]) -> Iterator[tuple[int, float, Spend]]:
-    seconds, then, spend = 0.0, 0, Spend()
+    spend = Spend()
     own: set[int] = set()
-    for record in records:
+    for record, seconds in zip(records, working_times(records), strict=True):
         match event := record.event:
-            case e.SessionStarted():
-                then = record.at
-            case e.Waited():
-                seconds -= event.seconds
             case e.ModelCalled(role="agent"):
                 own.add(event.call)
                 spend.apply(event)
             case e.ModelReplied() if event.call in own:
                 spend.apply(event)
-        seconds, then = seconds + (record.at - then) / 1000, record.at
-        yield record.seq, max(0.0, seconds), spend
+        yield record.seq, seconds, spend
 
 
 def spoilt(judged: Sequence[Candidate], final: Verdict | None, task: e.TaskLoaded) -> Spoilt | None:

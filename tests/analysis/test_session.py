@@ -3,14 +3,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replays import events as e
+from replays.analysis import analyze_session
 from replays.analysis.results import MILESTONES
 from replays.blob import Blob
 from replays.labels import Miss, Misses
-from tests.analysis.story import analyzed, ask, deliver, files, paid, plans, run, verdict
+from tests.analysis.story import START, analyzed, ask, deliver, files, paid, plans, run, task, verdict
 
 SOLVER = "m = cp_model.CpModel()\n"
 WRITE = [*run("edit"), files({"/workspace/s.py": SOLVER})]
 CHECK = "python -c \"import json; assert json.load(open('/output/mon.json'))\""
+AGAIN = e.SessionStarted(2, True, Blob.of(""))
 ROUND = [e.RoundOpened(1, Blob.of("{}")), e.Committed(1, Blob.of("{}")), e.RoundOpened(2, Blob.of("{}"))]
 
 
@@ -160,9 +162,26 @@ def test_candidates_carry_the_agents_own_time_and_cost():
     story = [paid(0.25), paid(9, 2, "client"), e.Waited(1.5), plans("a"), paid(0.25, 3), deliver(20)]
     found = analyzed(story, e.CandidateJudged(7, verdict(40))).candidates
     assert [(one.seconds, one.cost_usd, one.quality, one.submitted) for one in found] == [
-        (4.5, 0.25, 0.5, False),
-        (7.5, 0.5, 1.0, True),
+        (3.5, 0.25, 0.5, False),
+        (6.5, 0.5, 1.0, True),
     ]
+
+
+@pytest.mark.parametrize(
+    "course",
+    [
+        {7000: paid(0)[0], 7010: plans("final")},
+        {1: paid(0)[0], 5: paid(0)[1], 900: e.Faulted("sandbox", ""), 901: AGAIN, 950: ask(), 956: plans("final")},
+        {1: paid(0)[0], 900: e.ModelFailed(1, "", 429, True), 901: AGAIN, 950: ask(), 960: plans("final")},
+        {1: paid(0)[0], 500: plans("final"), 901: e.Waited(890)},
+    ],
+    ids=["a queue for the sandbox", "a lost step", "retries that a kill cut off", "a plan written in a back-off"],
+)
+def test_time_that_the_limit_does_not_count_is_no_working_time(course):
+    end = max(course)
+    timed = [(0, START), *course.items(), *((end, event) for event in deliver(20)[1:])]
+    records = [e.Record(seq, 1000 * at, "1", event) for seq, (at, event) in enumerate(timed, 1)]
+    assert [one.seconds for one in analyze_session("1", records, task(), "ask", 2.0).candidates] == [10]
 
 
 def test_an_old_verifiers_word_on_a_candidate_is_void():
