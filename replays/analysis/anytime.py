@@ -24,6 +24,7 @@ def _curves(
 ) -> Iterator[Anytime]:
     """The budgets are the quartiles of what the entrants' submitted plans took, so that all share them."""
     scored = [one for one in scores.sessions if one.trial and one.reference is not None and one.entrant in entrants]
+    scored = [one for one in scored if all(getattr(made, by) is not None for made in candidates[one.id])]
     totals = sorted(getattr(candidates[one.id][-1], by) for one in scored if candidates[one.id])
     budgets = sorted({totals[ceil(share * len(totals)) - 1] for share in QUARTILES}) if totals else []
     for entrant in entrants:

@@ -86,6 +86,12 @@ def test_daq_against_cost_follows_the_candidates(tmp_path):
     assert [(one.budget, one.daq) for one in analysis(log).anytime if one.by == "cost_usd"] == [(1, 0.25), (3, 0.5)]
 
 
+def test_a_session_of_unknown_cost_is_left_out_of_daq_against_cost(tmp_path):
+    sessions = [("x", "a", [paid(1), deliver(20)]), ("x", "a", [paid(None), deliver(40)])]
+    log = write_log(tmp_path / "run.db", sessions, entrants=[Entrant(name="x", agent="shell", model=PRICED)])
+    assert [(one.budget, one.daq) for one in analysis(log).anytime if one.by == "cost_usd"] == [(1, 1)]
+
+
 def test_logs_with_different_policies_are_told_apart(tmp_path):
     sessions = [("x", "a", [ask(), deliver("weight")])]
     result = analysis(*(write_log(tmp_path / name, sessions, client_policy=name) for name in ("paper", "released")))
