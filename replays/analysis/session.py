@@ -1,8 +1,8 @@
 """Every analysis of one session, from its own records alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-
-from msgspec import structs
+from typing import Any
 
 from replays import events as e
 from replays import labels
@@ -58,9 +58,11 @@ def _questions(
 
 
 def _reviews(session: str, records: Sequence[e.Record]) -> list[Review]:
-    reviews: dict[str, Review] = {}
+    """A source is model-labelled while any of its latest labels is."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    by_model: dict[str, dict[str, bool]] = defaultdict(dict)
     for record in records:
         if isinstance(event := record.event, e.Annotated) and not isinstance(event.label, labels.Progress):
-            review = reviews.get(event.source) or Review(session, event.source, event.by_model)
-            reviews[event.source] = structs.replace(review, **{ASPECTS[type(event.label)]: event.label.found})
-    return [reviews[source] for source in sorted(reviews)]
+            aspect = ASPECTS[type(event.label)]
+            found[event.source][aspect], by_model[event.source][aspect] = event.label.found, event.by_model
+    return [Review(session, source, any(by_model[source].values()), **found[source]) for source in sorted(found)]

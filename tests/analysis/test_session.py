@@ -6,7 +6,7 @@ from replays import events as e
 from replays.analysis import analyze_session
 from replays.analysis.results import MILESTONES
 from replays.blob import Blob
-from replays.labels import Miss, Misses
+from replays.labels import Chains, Miss, Misses
 from tests.analysis.story import START, analyzed, ask, deliver, files, paid, plans, run, task, verdict
 
 SOLVER = "m = cp_model.CpModel()\n"
@@ -122,6 +122,15 @@ def test_people_overrule_a_model_on_the_selectors_misses():
     story = [ask(), deliver("glass"), e.Annotated("m", True, Misses((Miss("glass", 2),)))]
     assert analyzed(story).violations[0].cause == "selector_missed"
     assert analyzed(story, e.Annotated("p", False, Misses(()))).violations[0].cause == "never_disclosed"
+
+
+def test_labels_that_are_replaced_take_their_credit_with_them():
+    def by_model(*labels):
+        return analyzed(deliver(20), [e.Annotated("s", *label) for label in labels]).reviews[0].by_model
+
+    assert by_model((False, Misses(())), (True, Misses(())))
+    assert not by_model((True, Misses(())), (False, Misses(())))
+    assert by_model((False, Chains(())), (True, Misses(())), (False, Chains(())))
 
 
 @pytest.mark.parametrize(
