@@ -3,9 +3,11 @@
 Messages, tool calls and observations hold the conversation alone. The rest of the replay goes under `extra`.
 """
 
+from bisect import bisect, insort
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -49,7 +51,7 @@ def _frame(steps: Steps) -> Json | None:
 
 def _turns(steps: Steps) -> list[Json]:
     turns: list[Json] = []
-    replies: list[tuple[Step, Json]] = []  # The model's, in this attempt.
+    replies: list[tuple[int, Json]] = []  # The model's in this attempt, by when each came: calls may overlap.
     for step in steps:
         match event := step.event:
             case e.SessionStarted(continued=False):
@@ -60,10 +62,11 @@ def _turns(steps: Steps) -> list[Json]:
                 turns.append(_turn(step, "system", title(step)))
             case e.ModelCalled(role="agent") if reply := step.one(e.ModelReplied):
                 turns.append(_turn(step, "agent", reply.text) | _inference(event, reply))
-                replies.append((step, turns[-1]))
+                insort(replies, (step.last.seq, turns[-1]), key=itemgetter(0))
             case e.CommandStarted():
-                earlier = (turn for call, turn in reversed(replies) if call.last.seq < step.first.seq)
-                if not (caller := next(earlier, None) if event.call_id else None):  # No model asked for it.
+                if event.call_id and (earlier := bisect(replies, step.first.seq, key=itemgetter(0))):
+                    caller = replies[earlier - 1][1]
+                else:  # No model asked for it.
                     turns.append(caller := _turn(step, "agent", "") | {"llm_call_count": 0})
                 _add_call(caller, step, event)
             case _ if turns:

@@ -10,10 +10,11 @@ import pytest
 from uv import find_uv_bin
 
 from benchmarks.synthetic_log import write_log
+from replays import events as e
 from replays.log import open_log
 from tests.mocks import ModelServer, steps
 from tests.support import BEST, deliver
-from tests.views.logs import FORMULA, SOLVER
+from tests.views.logs import FORMULA, SOLVER, called, replied, session_log, start
 
 HARBOR = "harbor==0.26.0"
 
@@ -63,6 +64,17 @@ def test_a_trajectory_is_the_conversation(arena, log, tmp_path):
     totals = first["final_metrics"]  # The client's call is not the agent's.
     assert (totals["total_prompt_tokens"], totals["total_cached_tokens"], totals["total_cost_usd"]) == (200, 80, 0.5)
     assert (third["extra"]["arena"]["outcome"], third["extra"]["arena"]["quality"]) == ("error", None)
+
+
+def trajectory(arena, tmp_path, *events):
+    export(arena, session_log(tmp_path / "one.db", start(), *events), "atif", "atif")
+    return json.loads((tmp_path / "atif/1.json").read_text())
+
+
+def test_a_command_belongs_to_the_reply_that_asked_for_it(arena, tmp_path):
+    calls = called(1), called(2), replied(2, "A side call."), replied(1, "I will look.")
+    turns = trajectory(arena, tmp_path, *calls, e.CommandStarted("ls", call_id="a"))["steps"]
+    assert [turn["message"] for turn in turns if "tool_calls" in turn] == ["I will look."]
 
 
 def test_trajectories_of_two_logs_are_not_mixed(arena, log, tmp_path):
