@@ -69,8 +69,8 @@ def _turns(steps: Steps) -> list[Json]:
                 else:  # No model asked for it.
                     turns.append(caller := _turn(step, "agent", "") | {"llm_call_count": 0})
                 _add_call(caller, step, event)
-            case _ if turns:
-                turns[-1]["extra"].setdefault("then", []).append(document(step))
+            case _ if turns and not isinstance(event, e.Annotated):
+                turns[-1]["extra"].setdefault("then", []).append(_aside(step))
         if isinstance(event, e.SessionStarted):
             replies.clear()
     return turns
@@ -80,6 +80,14 @@ def _turn(step: Step, source: str, message: str) -> Json:
     when = (EPOCH + timedelta(milliseconds=step.first.at)).isoformat(timespec="milliseconds")
     extra = {"arena_step": step.number, "attempt": step.attempt}
     return {"timestamp": when, "source": source, "message": message, "extra": extra}
+
+
+def _aside(step: Step) -> Json:
+    """Trajectories get passed on and trained on, and the other models read facts that the agent was never told."""
+    unseen = ["rejected_draft", "ungrounded"]
+    if isinstance(step.event, e.ModelCalled) and step.event.role != "agent":
+        unseen += ["added", "text", "reply"]
+    return {name: value for name, value in document(step).items() if name not in unseen}
 
 
 def _inference(call: e.ModelCalled, reply: e.ModelReplied) -> Json:

@@ -7,10 +7,14 @@ import sys
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 from uv import find_uv_bin
 
 from benchmarks.synthetic_log import write_log
+from orsim.exchange import Exchange
 from replays import events as e
+from replays.blob import Blob
+from replays.labels import Mistake, Mistakes
 from replays.log import open_log
 from tests.mocks import ModelServer, steps
 from tests.support import BEST, deliver
@@ -75,6 +79,20 @@ def test_a_command_belongs_to_the_reply_that_asked_for_it(arena, tmp_path):
     calls = called(1), called(2), replied(2, "A side call."), replied(1, "I will look.")
     turns = trajectory(arena, tmp_path, *calls, e.CommandStarted("ls", call_id="a"))["steps"]
     assert [turn["message"] for turn in turns if "tool_calls" in turn] == ["I will look."]
+
+
+@pytest.mark.parametrize("role", ["client", "reviewer", "annotator"])
+def test_a_trajectory_holds_no_fact_that_only_another_model_was_shown(arena, tmp_path, role):
+    secret = Blob.of('["At most 2 m."]')
+    call, reply = replace(called(1, role), added=secret), replace(replied(1, secret.text()), reply=secret)
+    label = e.Annotated("m", True, Mistakes((Mistake("CON", (4,), secret.text()),)))
+    answer = e.Answered(Exchange("How high?", (), (), (), "No idea.", secret.text(), ("At most 2 m.",)))
+    found = trajectory(arena, tmp_path, call, reply, answer, label)
+    assert "At most 2 m." not in json.dumps(found)
+    assert [(one["kind"], one.get("cost")) for one in found["steps"][0]["extra"]["then"]] == [
+        ("model", 0.25),
+        ("question", None),
+    ]
 
 
 def test_trajectories_of_two_logs_are_not_mixed(arena, log, tmp_path):
