@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from math import inf
 from pathlib import Path
 
 import trio
 from msgspec import Struct
 
-from arena.annotate.annotator import Annotator, OutOfMoney
+from arena.annotate.annotator import Annotator
 from arena.annotate.sheet import read_sheet, source_named
 from arena.annotate.subject import BadLabel, Subject
 from arena.errors import ModelFault, UsageError
@@ -17,9 +16,10 @@ from arena.journal import Journal
 from arena.models import open_providers, resolve
 from arena.recorder import Recorder, open_recorder
 from arena.scopes import for_each
+from replays.events import ModelReplied, Record
 from replays.experiment import Experiment, open_experiment
 from replays.settings import Model
-from replays.tally import Standing
+from replays.tally import Spend, Standing
 from replays.terminal import counted
 
 
@@ -39,16 +39,36 @@ class Outcome(Struct):
     dollars: float | None = 0.0
 
 
+class OutOfMoney(Exception):
+    pass
+
+
+class _Budget:
+    def __init__(self, most: float | None) -> None:
+        self.spent = Spend()
+        self._most = most
+
+    def observe(self, record: Record) -> None:
+        if isinstance(record.event, ModelReplied):
+            self.spent.apply(record.event)
+
+    def check(self) -> None:
+        if self._most and self.spent.unpriced:
+            raise OutOfMoney("the model reports no usage, so --max-cost cannot be kept")
+        if self._most and self.spent.dollars >= self._most:
+            raise OutOfMoney("--max-cost was reached")
+
+
 async def by_model(path: Path, name: str, options: Options, say: Callable[[str], None]) -> Outcome:
     model = resolve(Model(name=name))
     if options.max_cost and not model.price:
         raise UsageError(f"--max-cost needs a price for {name}, and none is known")
     outcome = Outcome(source_named(options.source or name), Counter())
+    budget = _Budget(options.max_cost)
     async with open_providers([model]) as providers, _opened(path) as (experiment, recorder):
-        dollars, judged = experiment.tally.dollars, [one for one in experiment.tally.sessions.values() if one.verdicts]
-        before = dollars["annotator"]
-        limit = before + (options.max_cost or inf)
-        annotator = Annotator(providers.of(model), outcome.source, options.window, lambda: dollars["annotator"] < limit)
+        judged = [one for one in experiment.tally.sessions.values() if one.verdicts]
+        recorder.observers.append(budget.observe)
+        annotator = Annotator(providers.of(model), outcome.source, options.window, budget.check)
 
         async def label(standing: Standing) -> None:
             try:
@@ -62,7 +82,7 @@ async def by_model(path: Path, name: str, options: Options, say: Callable[[str],
             await trio.lowlevel.checkpoint()
 
         await for_each(judged, options.concurrency, label)
-        outcome.dollars = dollars["annotator"] - before if model.price else None
+        outcome.dollars = None if budget.spent.unpriced else budget.spent.dollars
     return outcome
 
 

@@ -23,10 +23,6 @@ TRIES = 3
 SMALLEST_WINDOW = 2000
 
 
-class OutOfMoney(Exception):
-    pass
-
-
 class _TooLong(Exception):
     pass
 
@@ -56,8 +52,8 @@ class _Misses(Struct):
 
 
 class Annotator:
-    def __init__(self, provider: Provider, source: str, room: int, affordable: Callable[[], bool]) -> None:
-        self._provider, self._source, self._affordable = provider, source, affordable
+    def __init__(self, provider: Provider, source: str, room: int, before_call: Callable[[], None]) -> None:
+        self._provider, self._source, self._before_call = provider, source, before_call
         self._room = room  # Characters in one request. All sessions learn from one that overflows.
 
     async def label(self, subject: Subject, journal: Journal, again: bool) -> bool:
@@ -122,8 +118,7 @@ class Annotator:
     async def _ask(self, caller: Caller, system: str, prompt: str, checked: Callable[[bytes], T]) -> T:
         room, complaint = self._room, ""
         for _ in range(TRIES):
-            if not self._affordable():
-                raise OutOfMoney("--max-cost was reached")
+            self._before_call()
             outcome = await caller.call(self._provider.opening(system, prompt + complaint))
             if isinstance(outcome, Failure):
                 if not outcome.overflow or (smaller := min(room, len(prompt)) // 2) < SMALLEST_WINDOW:

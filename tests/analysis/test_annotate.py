@@ -8,7 +8,7 @@ from arena.errors import UsageError
 from replays import events as e
 from replays.experiment import open_experiment
 from tests.analysis.story import ask, deliver, run, write_log
-from tests.mocks import ModelServer, Refuse
+from tests.mocks import ModelServer, Refuse, Say
 from tests.support import ROOT, events
 
 # Its commands start at events 5 and 7, and its question is event 9.
@@ -90,6 +90,14 @@ def test_a_reading_stops_at_its_budget(arena, long_log):
     with ModelServer(annotator) as server:
         flags = "--model", "openai/gpt-5", "--window", 8000, "--max-cost", 0.0001
         assert "--max-cost was reached" in arena("annotate", long_log, *flags, status=1, env=server.env).stderr
+    assert len(server.requests) == 1
+
+
+def test_a_reading_whose_cost_is_unknown_stops_under_a_budget(arena, long_log):
+    with ModelServer(lambda asked: Say(annotator(asked), metered=False)) as server:
+        flags = "--model", "openai/gpt-5", "--window", 8000, "--max-cost", 5
+        result = arena("annotate", long_log, *flags, status=1, env=server.env)
+    assert "--max-cost cannot be kept" in result.stderr and "for an unknown sum" in result.stdout
     assert len(server.requests) == 1
 
 
