@@ -1,6 +1,7 @@
 """A session as the annotator reads it: JSON, so that nothing which an agent wrote can pass for an event."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -30,8 +31,10 @@ def background(subject: Subject, room: int) -> str:
 
 
 def entries(subject: Subject, after: int, room: int) -> Iterator[tuple[int, str]]:
+    calls = (step.event for step in subject.steps.values())
+    models = sorted({call.model for call in calls if isinstance(call, e.ModelCalled)})
     for seq, step in subject.steps.items():
-        if seq > after and (parts := _parts(step)):
+        if seq > after and (parts := {label: _unnamed(text, models) for label, text in _parts(step).items()}):
             yield seq, as_json({"event": seq, "kind": step.kind, **_fitted(parts, min(room, MAX_ENTRY))})
 
 
@@ -45,8 +48,16 @@ def window(lines: Iterator[tuple[int, str]], room: int) -> dict[int, str]:
     return taken
 
 
+def _unnamed(text: str, models: Iterable[str]) -> str:
+    """The model's name could sway the grades. A fault gives it, and so does a CLI's banner."""
+    for model in models:
+        protocol, _, name = map(re.escape, model.rpartition("/"))
+        text = re.sub(rf"\b({protocol}/)?{name}(?!\w)", "[the model]", text)
+    return text
+
+
 def _parts(step: Step) -> dict[str, str]:
-    if isinstance(step.event, e.ModelCalled):  # Without the model's name, which could sway the grades.
+    if isinstance(step.event, e.ModelCalled):
         return {"Said": reply.text} if (reply := step.one(e.ModelReplied)) and reply.text else {}
     if isinstance(step.event, e.SessionStarted):  # The background has the brief.
         return {}

@@ -1,13 +1,14 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from arena.annotate import rubric
 from arena.annotate.sheet import read_sheet
 from arena.errors import UsageError
 from replays import events as e
 from replays.experiment import open_experiment
-from tests.analysis.story import ask, deliver, run, write_log
+from tests.analysis.story import START, ask, deliver, paid, run, write_log
 from tests.mocks import ModelServer, Refuse, Say
 from tests.support import ROOT, events
 
@@ -62,6 +63,15 @@ def test_a_model_labels_and_no_score_changes(arena, log):
     assert "openai/mock (model-labelled)" in arena("analyze", log).stdout
     assert annotate(arena, annotator)[1] == []
     assert len(annotate(arena, annotator, "--again")[1]) == 2
+
+
+def test_the_agents_model_goes_unnamed(arena):
+    call, reply = paid(1)
+    story = [replace(call, model="openai/gpt-4.1"), reply, run("codex exec", "model: gpt-4.1\nprovider: arena")]
+    fault = e.Faulted("model", "openai/gpt-4.1 at the server: overloaded")
+    write_log(arena.log, [("x", "a", [story, fault, e.SessionStarted(2, True, START.instructions), deliver(20)])])
+    _, (asked,) = annotate(arena, annotator)
+    assert "overloaded" in asked.user and "gpt-4.1" not in asked.user and "openai" not in asked.user
 
 
 def test_a_label_that_cites_no_real_event_is_sent_back(arena, log):
