@@ -24,7 +24,8 @@ def clipped(text: str, most: int) -> str:
 
 def background(subject: Subject, room: int) -> str:
     """What the agent could not see, and an annotator must."""
-    facts = (f"{fact.id}: {fact.text}" for fact in subject.task.ledger.facts if fact.owner == "client")
+    amended = {record.event.fact for record in subject.records if isinstance(record.event, e.FactAmended)}
+    facts = (f"{fact.id}: {fact.text}" for fact in subject.task.ledger.amended(amended).facts if fact.owner == "client")
     broken = (f"{one.rule or 'no rule'} ({one.cause}): {one.message}" for one in subject.analysis.violations)
     parts = {"brief": subject.task.brief, "all of the client's facts": "\n".join(facts), "broken": "\n".join(broken)}
     return as_json(_fitted(parts, room))

@@ -32,7 +32,8 @@ def packed(experiment: Experiment, scores: Scores, analysis: Analysis) -> Iterat
         steps.mark_stages(analysis.milestones.get(score.id, ()))
         session = {"score": score, "task": numbers[score.task], "arm": tally.entrant(score.entrant).arm}
         replay = {"steps": _steps(steps, PAGE_TEXT // len(scores.sessions)), "disclosures": list(_disclosures(steps))}
-        yield f"session-{score.id}", _pack(session | replay | findings[score.id])
+        notices = [step.event for step in steps.counted() if isinstance(step.event, e.FactAmended)]
+        yield f"session-{score.id}", _pack(session | replay | {"notices": notices} | findings[score.id])
 
 
 def _findings(analysis: Analysis) -> dict[str, dict[str, list[object]]]:

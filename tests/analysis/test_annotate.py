@@ -74,6 +74,12 @@ def test_the_agents_model_goes_unnamed(arena):
     assert "overloaded" in asked.user and "gpt-4.1" not in asked.user and "openai" not in asked.user
 
 
+def test_the_annotator_gets_the_facts_as_amended(arena):
+    write_log(arena.log, [("x", "a", [e.FactAmended("every-box", "A change."), deliver(20)])])
+    _, (asked,) = annotate(arena, annotator)
+    assert "every-box: Only paid boxes are packed." in asked.user
+
+
 def test_a_label_that_cites_no_real_event_is_sent_back(arena, log):
     invented = json.dumps({"chains": [], "mistakes": [{"category": "CON", "events": [999]}]})
     result, requests = annotate(arena, lambda asked: invented, status=1)

@@ -71,6 +71,7 @@ def test_from_the_grid_through_a_session(visit, report):
     tab.get_by_role("tab", name="Disclosures").click()
     fates = tab.locator("#disclosures td:last-child")
     expect(fates).to_have_text(["told, step 8amended, step 19", "never disclosed", re.compile(r"withheld \(cap\)")])
+    expect(tab.locator("#disclosures tbody tr").first).to_contain_text("Now 40 kg.")
     tab.get_by_role("link", name="told, step 8").click()
     expect(tab.locator("#step")).to_contain_text(f"How heavy? {MARKUP}")
 

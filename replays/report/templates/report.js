@@ -18,7 +18,7 @@ const CAUSES = {
   selector_missed: "The agent asked for it, and the simulator missed the question.",
   withheld: "It was selected, but the cap on facts held it back.",
   told: "The agent was told, and broke the rule anyway.",
-  in_brief: "It is in the brief.",
+  in_brief: "It is in the brief or the data.",
   unanchored: "No fact of the client's explains this.",
 };
 
@@ -64,7 +64,7 @@ async function route() {
     const facts = found && (await unpack(`task-${found.task}`));
     if (hash !== location.hash) return;
     session = found;
-    if (session) fill(facts);
+    if (session) fill(facts.map(amended));
   }
   if (id === null || !session) return dialog.close();
   if (!dialog.open) dialog.showModal();
@@ -82,6 +82,11 @@ function marked(mark, back) {
 }
 
 // The replay
+
+function amended(fact) {
+  const change = session.notices.findLast((notice) => notice.fact === fact.id);
+  return change ? { ...fact, text: `${fact.text} Later: ${change.notice}` } : fact;
+}
 
 function fill(facts) {
   const { score, steps } = session;
