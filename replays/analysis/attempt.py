@@ -9,10 +9,12 @@ from verifiers.verdict import Verdict
 
 
 def counted(records: Iterable[e.Record]) -> list[e.Record]:
-    """From the last fresh start on. What an abandoned attempt learnt or made never reached the verdict."""
+    """From the last fresh start on. Nothing of an earlier attempt reached the verdict, unless it committed a round."""
     kept: list[e.Record] = []
+    committed = False
     for record in records:
-        if isinstance(record.event, e.SessionStarted) and not record.event.continued:
+        committed = committed or isinstance(record.event, e.Committed)
+        if isinstance(record.event, e.SessionStarted) and not record.event.continued and not committed:
             kept.clear()
         kept.append(record)
     return kept

@@ -50,6 +50,13 @@ def test_a_rolling_task_is_complete_at_its_last_commit():
     assert [question.stage for question in session.questions] == ["S4", "S5"]
 
 
+def test_an_attempt_that_committed_a_round_counts_after_a_fresh_start():
+    afresh = e.SessionStarted(2, False, Blob.of(""))
+    session = analyzed(ask("glass"), afresh, ask("weight"), paid(3), ROUND, afresh, deliver("both"), type="rolling")
+    assert [fate.cause for fate in session.violations[0].fates] == ["told", "never_disclosed"]
+    assert session.candidates[-1].cost_usd == 3
+
+
 def test_questions_within_a_command_take_their_place_in_it():
     started, finished = run(f"ask one; python -c '{SOLVER}'; ask two")
     session = analyzed(started, ask(question="one"), ask(question="two"), finished)
