@@ -1,8 +1,8 @@
 """The milestones of a session, and so the stage of anything that happens in it."""
 
 from collections import deque
-from collections.abc import Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -35,13 +35,16 @@ def stage_at(reached: Sequence[Milestone], seq: int) -> Stage:
     return STAGES[min(sum(milestone.seq <= seq for milestone in reached), len(STAGES) - 1)]
 
 
-def _files_first(records: Sequence[e.Record]) -> list[e.Record]:
-    """The log has a command's result and then the files that it changed, but the files changed first."""
-    ordered = list(records)
-    for place, (before, after) in enumerate(pairwise(records)):
-        if isinstance(before.event, e.CommandFinished) and isinstance(after.event, e.FilesChanged):
-            ordered[place : place + 2] = after, before
-    return ordered
+def _files_first(records: Sequence[e.Record]) -> Iterator[e.Record]:
+    """The log has the results of a turn's commands and then the files that they changed, which changed first."""
+    held: list[e.Record] = []
+    for record in records:
+        if isinstance(record.event, e.CommandFinished):
+            held.append(record)
+        else:
+            yield from (record, *held) if isinstance(record.event, e.FilesChanged) else (*held, record)
+            held = []
+    yield from held
 
 
 class _Tracker:

@@ -63,6 +63,12 @@ def test_questions_within_a_command_take_their_place_in_it():
     assert [(one.stage, one.stage_events) for one in session.questions] == [("S1", (1,)), ("S3", (2,))]
 
 
+def test_files_count_for_every_command_that_ran_beside_the_last():
+    started = [e.CommandStarted(f"python s.py && {CHECK}", call_id="a"), e.CommandStarted("ls", call_id="b")]
+    finished = [e.CommandFinished(Blob.of(""), 0, 0, call_id=call) for call in "ab"]
+    assert analyzed(WRITE, started, finished, plans("a"), ask()).questions[0].stage == "S6"
+
+
 def test_a_later_milestone_implies_the_earlier_ones():
     assert [(one.name, one.seq, one.implied) for one in analyzed(plans("a", ["mon"])).milestones] == [
         ("code_written", 2, True),
