@@ -1,6 +1,8 @@
 """A session's events, gathered into the steps that the replay, the report and ATIF all show."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, Final, TypeVar
 
 from msgspec import Struct, structs, to_builtins
@@ -122,7 +124,12 @@ class Steps(list[Step]):
 
     def files_after(self, step: Step | None) -> Files:
         """The files as this step left them or, given None, as the last event did."""
-        return files_after(record for record in self.records if not step or record.seq <= step.last.seq)
+        end = bisect(self.records, step.last.seq, key=attrgetter("seq")) if step else len(self.records)
+        if step and isinstance(step.last.event, e.CommandFinished):  # What it changed may be a step of its own.
+            later = (record for record in self.records[end:] if not isinstance(record.event, e.CommandFinished))
+            if (changes := next(later, None)) and isinstance(changes.event, e.FilesChanged):
+                return files_after([*self.records[:end], changes])
+        return files_after(self.records[:end])
 
     def _annotate(self, event: e.Event) -> Step | None:
         """The step on which this event is a footnote, if it is one."""

@@ -127,6 +127,12 @@ def test_the_workspace_is_written_as_it_was(arena, log, tmp_path):
     assert (end["output/mon.json"], "workspace/go.sh" in end) == ("[2]", False)
 
 
+def test_a_command_that_asked_leaves_the_files_that_it_wrote(arena, tmp_path):
+    command = e.CommandStarted("ask; echo a > a"), e.QuestionRefused("", "empty"), finished("")
+    log = session_log(tmp_path / "one.db", start(), *command, wrote({"/workspace/a": "a"}))
+    assert arena.json("replay", log, "1", "--step", 2, "--workspace", "then")["written"] == ["/workspace/a"]
+
+
 def test_paths_stay_inside_and_overwrite_nothing(arena, tmp_path):
     mine = tmp_path / "mine.txt"
     mine.write_text("mine")
