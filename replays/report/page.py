@@ -26,6 +26,7 @@ def page(experiment: Experiment) -> Iterator[str]:
     entrants = sorted(scores.entrants, key=lambda one: (one.daq is None, -(one.daq or 0), -(one.feasibility or 0)))
     order = [entrant.name for entrant in entrants]
     script = _asset("report.js")
+    ks = [set(one.all_pass) for one in analysis.statistics.entrants if one.all_pass]
     return _template().generate(
         scores=scores,
         analysis=analysis,
@@ -33,6 +34,7 @@ def page(experiment: Experiment) -> Iterator[str]:
         tasks=experiment.tally.tasks,
         hues={name: hue(position) for position, name in enumerate(order)},
         statistics={one.entrant: one for one in analysis.statistics.entrants},
+        k=max(set.intersection(*ks)) if ks else 1,
         outcomes=Counter(session.outcome for session in scores.sessions),
         warnings=analysis.notes,
         conditions=conditions(scores),

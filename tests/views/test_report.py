@@ -12,6 +12,7 @@ from replays import events as e
 from replays.experiment import open_experiment
 from replays.report import packing
 from replays.report.page import page
+from tests.analysis import story
 from tests.support import BEST, HEAVY, Arena, deliver
 from tests.views.logs import FORMULA, MARKUP, eventful_log, finished, session_log, start
 
@@ -132,6 +133,12 @@ def test_the_same_log_gives_the_same_bytes_anywhere(arena, tmp_path):
     for folder, source in ("a", log), ("b", copy):
         arena("export", source, "--format", "atif", "--out", folder, env={"TZ": f"XYZ+{ord(folder) % 9}"})
     assert (tmp_path / "a/1.json").read_bytes() == (tmp_path / "b/1.json").read_bytes()
+
+
+def test_all_pass_is_shown_at_a_k_that_every_entrant_has(tmp_path):
+    sessions = [(name, "a", story.deliver(20)) for name, repeats in (("x", 25), ("y", 24)) for _ in range(repeats)]
+    with open_experiment([story.write_log(tmp_path / "run.db", sessions)]) as experiment:
+        assert "All 20 pass" in "".join(page(experiment))
 
 
 def test_only_the_longest_texts_are_cut_and_say_so(tmp_path, monkeypatch):
