@@ -3,9 +3,11 @@
 Messages, tool calls and observations hold the conversation alone. The rest of the replay goes under `extra`.
 """
 
+from bisect import bisect, insort
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -49,7 +51,7 @@ def _frame(steps: Steps) -> Json | None:
 
 def _turns(steps: Steps) -> list[Json]:
     turns: list[Json] = []
-    replies: list[tuple[Step, Json]] = []  # The model's, in this attempt.
+    replies: list[tuple[int, Json]] = []  # The model's in this attempt, by when each came: calls may overlap.
     for step in steps:
         match event := step.event:
             case e.SessionStarted(continued=False):
@@ -60,14 +62,15 @@ def _turns(steps: Steps) -> list[Json]:
                 turns.append(_turn(step, "system", title(step)))
             case e.ModelCalled(role="agent") if reply := step.one(e.ModelReplied):
                 turns.append(_turn(step, "agent", reply.text) | _inference(event, reply))
-                replies.append((step, turns[-1]))
+                insort(replies, (step.last.seq, turns[-1]), key=itemgetter(0))
             case e.CommandStarted():
-                earlier = (turn for call, turn in reversed(replies) if call.last.seq < step.first.seq)
-                if not (caller := next(earlier, None) if event.call_id else None):  # No model asked for it.
+                if event.call_id and (earlier := bisect(replies, step.first.seq, key=itemgetter(0))):
+                    caller = replies[earlier - 1][1]
+                else:  # No model asked for it.
                     turns.append(caller := _turn(step, "agent", "") | {"llm_call_count": 0})
                 _add_call(caller, step, event)
-            case _ if turns:
-                turns[-1]["extra"].setdefault("then", []).append(document(step))
+            case _ if turns and not isinstance(event, e.Annotated):
+                turns[-1]["extra"].setdefault("then", []).append(_aside(step))
         if isinstance(event, e.SessionStarted):
             replies.clear()
     return turns
@@ -77,6 +80,14 @@ def _turn(step: Step, source: str, message: str) -> Json:
     when = (EPOCH + timedelta(milliseconds=step.first.at)).isoformat(timespec="milliseconds")
     extra = {"arena_step": step.number, "attempt": step.attempt}
     return {"timestamp": when, "source": source, "message": message, "extra": extra}
+
+
+def _aside(step: Step) -> Json:
+    """Trajectories get passed on and trained on, and the other models read facts that the agent was never told."""
+    unseen = ["rejected_draft", "ungrounded"]
+    if isinstance(step.event, e.ModelCalled) and step.event.role != "agent":
+        unseen += ["added", "text", "reply"]
+    return {name: value for name, value in document(step).items() if name not in unseen}
 
 
 def _inference(call: e.ModelCalled, reply: e.ModelReplied) -> Json:

@@ -1,14 +1,15 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from arena.annotate import rubric
 from arena.annotate.sheet import read_sheet
 from arena.errors import UsageError
 from replays import events as e
 from replays.experiment import open_experiment
-from tests.analysis.story import ask, deliver, run, write_log
-from tests.mocks import ModelServer, Refuse
+from tests.analysis.story import START, ask, deliver, paid, run, write_log
+from tests.mocks import ModelServer, Refuse, Say
 from tests.support import ROOT, events
 
 # Its commands start at events 5 and 7, and its question is event 9.
@@ -64,6 +65,21 @@ def test_a_model_labels_and_no_score_changes(arena, log):
     assert len(annotate(arena, annotator, "--again")[1]) == 2
 
 
+def test_the_agents_model_goes_unnamed(arena):
+    call, reply = paid(1)
+    story = [replace(call, model="openai/gpt-4.1"), reply, run("codex exec", "model: gpt-4.1\nprovider: arena")]
+    fault = e.Faulted("model", "openai/gpt-4.1 at the server: overloaded")
+    write_log(arena.log, [("x", "a", [story, fault, e.SessionStarted(2, True, START.instructions), deliver(20)])])
+    _, (asked,) = annotate(arena, annotator)
+    assert "overloaded" in asked.user and "gpt-4.1" not in asked.user and "openai" not in asked.user
+
+
+def test_the_annotator_gets_the_facts_as_amended(arena):
+    write_log(arena.log, [("x", "a", [e.FactAmended("every-box", "A change."), deliver(20)])])
+    _, (asked,) = annotate(arena, annotator)
+    assert "every-box: Only paid boxes are packed." in asked.user
+
+
 def test_a_label_that_cites_no_real_event_is_sent_back(arena, log):
     invented = json.dumps({"chains": [], "mistakes": [{"category": "CON", "events": [999]}]})
     result, requests = annotate(arena, lambda asked: invented, status=1)
@@ -90,6 +106,14 @@ def test_a_reading_stops_at_its_budget(arena, long_log):
     with ModelServer(annotator) as server:
         flags = "--model", "openai/gpt-5", "--window", 8000, "--max-cost", 0.0001
         assert "--max-cost was reached" in arena("annotate", long_log, *flags, status=1, env=server.env).stderr
+    assert len(server.requests) == 1
+
+
+def test_a_reading_whose_cost_is_unknown_stops_under_a_budget(arena, long_log):
+    with ModelServer(lambda asked: Say(annotator(asked), metered=False)) as server:
+        flags = "--model", "openai/gpt-5", "--window", 8000, "--max-cost", 5
+        result = arena("annotate", long_log, *flags, status=1, env=server.env)
+    assert "--max-cost cannot be kept" in result.stderr and "for an unknown sum" in result.stdout
     assert len(server.requests) == 1
 
 
