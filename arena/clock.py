@@ -1,14 +1,13 @@
 """An agent's working time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 
 import trio
 
 from arena.journal import Journal
-from replays.events import Faulted, ModelFailed, Record, SessionStarted, Waited
+from replays.events import Waited
 
 WORTH_LOGGING = 0.1  # Seconds.
 
@@ -60,23 +59,3 @@ class Clock:
     def _go_on(self) -> None:
         if self._started and not self._pauses:
             self._scope.deadline = trio.current_time() + self._left
-
-
-def worked(history: Sequence[Record]) -> float:
-    """The working seconds in earlier attempts, without the gaps between them."""
-    seconds = 0.0
-    retrying = 0.0  # Counted only with the `Waited` that takes it off again, which a kill may have cut off.
-    for before, after in pairwise(history):
-        # Neither the wait for a sandbox, which may be hours in a queue, nor a step that was lost and is done again.
-        excused = isinstance(before.event, SessionStarted) or isinstance(after.event, Faulted)
-        span = 0.0 if excused else (after.at - before.at) / 1000
-        match after.event:
-            case SessionStarted():
-                retrying = 0.0
-            case ModelFailed():
-                retrying += span
-            case Waited(waited):
-                seconds, retrying = seconds + retrying + span - waited, 0.0
-            case _:
-                seconds += span
-    return max(0.0, seconds)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import structs
 
 from arena.book import open_book
@@ -44,8 +43,4 @@ def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     limits = {name: given.pop(name) for name in settings.limits.__struct_fields__ if name in given}
     if "max_run_cost" in limits and (unpriced := [model.name for model in models_of(settings) if not model.price]):
         raise UsageError(f"--max-run-cost needs a price for {unpriced[0]}, and this run has none")
-    changed = structs.replace(settings, limits=structs.replace(settings.limits, **limits), **given)
-    try:  # `replace` checks nothing, and one event that cannot be read back would shut the whole log.
-        return msgspec.convert(msgspec.to_builtins(changed), Settings)
-    except msgspec.ValidationError as error:
-        raise UsageError(str(error)) from None
+    return structs.replace(settings, limits=structs.replace(settings.limits, **limits), **given)

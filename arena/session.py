@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import trio
 
-from arena.clock import Clock, worked
+from arena.clock import Clock
 from arena.desk import Desk
 from arena.errors import RunBudgetSpent
 from arena.journal import Journal
 from arena.run import Run
 from arena.workspace import Workspace
 from replays import events as e
+from replays.analysis.attempt import worked
 from replays.blob import Blob
 from replays.workspace import plan_path
 from sandboxes.commands import Call, Reply

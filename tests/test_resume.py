@@ -132,5 +132,5 @@ def test_rejudging_never_scores_a_new_objective_against_an_old_reference(arena, 
 def test_resume_logs_no_setting_that_could_not_be_read_back(arena, task, budget):
     head = arena.run(task, "--agent", "idle")["head"]
     refusal = arena("resume", arena.log, "--max-run-cost", budget, status=2)
-    assert "max_run_cost" in refusal.stderr
+    assert "--max-run-cost" in refusal.stderr
     assert arena.json("score", arena.log)["head"] == head

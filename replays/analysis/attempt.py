@@ -40,6 +40,10 @@ def working_times(records: Sequence[e.Record]) -> list[float]:
     return [max(0.0, time) for time in accumulate(reversed(times), min)][::-1]
 
 
+def worked(records: Sequence[e.Record]) -> float:
+    return max(working_times(records), default=0.0)
+
+
 def final_verdict(records: Sequence[e.Record]) -> Verdict | None:
     return next((record.event.verdict for record in reversed(records) if isinstance(record.event, e.Judged)), None)
 

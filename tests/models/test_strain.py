@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from arena.clock import worked
 from replays import events as e
+from replays.analysis.attempt import worked
 from tests.mocks import Cut, ModelServer, Refuse, steps
 from tests.support import BEST, HEAVY, WASTEFUL, deliver, events
 
