@@ -15,7 +15,7 @@ from orsim.refusals import refusals
 
 __all__ = ["OFFLINE_SELECTOR", "Client", "ClientFault", "Complete", "notice"]
 
-OFFLINE_SELECTOR = "mpnet-hybrid-3"
+OFFLINE_SELECTOR = "mpnet-mxbai-4"
 """The offline selector's version. It changes whenever the same question could select other facts."""
 
 _OFFLINE_THREAD = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")

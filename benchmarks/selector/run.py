@@ -1,7 +1,7 @@
 """Measures the offline selector on model-labelled questions: python -m benchmarks.selector.run [SPLIT...] [--misses]"""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import mean
 
@@ -25,12 +25,15 @@ class Trial(msgspec.Struct):
     described: bool
 
 
-def trials(split: str) -> Iterator[Trial]:
-    for path in sorted((HERE / split).glob("*.toml")):
-        labelled = msgspec.toml.decode(path.read_bytes(), type=Labelled)
+def ledgers(split: str) -> list[Labelled]:
+    return [msgspec.toml.decode(path.read_bytes(), type=Labelled) for path in sorted((HERE / split).glob("*.toml"))]
+
+
+def trials(some: Iterable[Labelled]) -> Iterator[Trial]:
+    for labelled in some:
         described = any(fact.description for fact in labelled.facts)
         for question, wanted in labelled.questions.items():
-            assert wanted <= {fact.id for fact in labelled.facts}, f"{path}: {question}"
+            assert wanted <= {fact.id for fact in labelled.facts}, question
             yield Trial(question, wanted, select(Ledger(labelled.facts), question, told=()), described)
 
 
@@ -49,17 +52,21 @@ def figures(results: list[Trial]) -> dict[str, float]:
     }
 
 
+def summary(results: list[Trial]) -> str:
+    return ", ".join(
+        [f"{len(results)} questions", *(f"{name} {value:.3f}" for name, value in figures(results).items())]
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("splits", nargs="*", default=["tuning", "held-out"])
     parser.add_argument("--misses", action="store_true", help="list them; a split read this way is no longer held out")
     options = parser.parse_args()
     for split in options.splits:
-        results = list(trials(split))
+        results = list(trials(ledgers(split)))
         for name, kinds in ("all", {True, False}), ("with descriptions", {True}), ("without", {False}):
-            group = [trial for trial in results if trial.described in kinds]
-            line = ", ".join(f"{figure} {value:.3f}" for figure, value in figures(group).items())
-            print(f"{split}, {name}: {len(group)} questions, {line}")
+            print(f"{split}, {name}: {summary([trial for trial in results if trial.described in kinds])}")
         for trial in results if options.misses else ():
             if trial.wanted.difference(trial.selected) or (trial.selected and not trial.wanted):
                 print(f"  {trial.question!r}: wanted {sorted(trial.wanted)}, selected {list(trial.selected)}")

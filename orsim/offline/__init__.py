@@ -1,1 +1,1 @@
-"""The offline selector: retrieval by meaning and by words, with no model service and no chance in it."""
+"""The offline selector: retrieval by meaning, with no model service and no chance in it."""

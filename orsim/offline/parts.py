@@ -20,7 +20,7 @@ _ITEM_BREAK = re.compile(r"[,:]\s+(?:and |or )?|\s(?:and|or)\s", re.IGNORECASE)
 
 class Part(NamedTuple):
     text: str
-    aside: bool  # A remark beside a question, or one member of a list. It takes a closer match to draw a fact.
+    aside: bool  # A remark beside a question, or one member of a list. It seldom draws more than one fact.
 
 
 def parts(question: str) -> list[Part]:

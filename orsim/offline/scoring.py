@@ -9,23 +9,32 @@ import numpy as np
 
 from orsim.ledger import Fact
 from orsim.offline.embedding import embed, embed_for_good
-from orsim.offline.mpnet import Array
+from orsim.offline.encoders import Array
 from orsim.offline.vocabulary import GLOSSARY, SHOP_TALK, SMALL_TALK, THEMES, wording
 from orsim.words import content_words, stems
 
 PASSAGE = 400  # Characters. A long fact is matched piece by piece, since one vector blurs it.
 DESCRIPTION_WEIGHT = 0.4
-RIDGE = 0.3
+RIDGE = 0.2
 
-# The weights of: meaning, shared words, a stock question's usual answer, own share of the meaning, being a rule.
-CLOSENESS = (1, 0.15, 0.45, 0, 0)
-LOG_ODDS = (10.7, 1.9, 7.2, 9.3, 0.4)  # A multinomial logit, fitted to the tuning questions that ask for one fact.
+# Two logits, fitted by benchmarks/selector/fit.py. `evidence` says what each weight is for.
+WHICH_FACT = (14.7, 11.4, -11.2, 5.4, 14.8, -1.4, -1.1)
+ON_TOPIC = (18.8, 2.4, 45.2, 18.3, -4.2, -16.6)
 
 
 class Match(NamedTuple):
     fact: Fact
-    score: float  # How close the fact is to the question, whatever the other facts mean.
     chance: float  # That it is the one asked for, if any is.
+
+
+class Ranking(NamedTuple):
+    on_topic: float  # The chance that any fact is asked for.
+    matches: list[Match]  # The likeliest first.
+
+
+class Evidence(NamedTuple):
+    which_fact: Array  # A row for each fact.
+    on_topic: Array
 
 
 class Profile(NamedTuple):
@@ -47,31 +56,43 @@ def profile(fact: Fact) -> Profile:
     return Profile(description, passages, stems(wording(fact)), themes)
 
 
-def matches(facts: tuple[Fact, ...], question: str) -> list[Match]:
-    """The closest first. Figures are rounded, so that a processor's last digits seldom matter."""
-    evidence = _evidence(facts, question)
-    odds = np.exp(evidence @ LOG_ODDS)
-    scores, chances = (evidence @ CLOSENESS).round(4), (odds / odds.sum()).round(4)
-    return sorted(map(Match, facts, scores.tolist(), chances.tolist()), key=lambda match: -match.score)
+def rank(facts: tuple[Fact, ...], question: str) -> Ranking:
+    """Chances are rounded, so that a processor's last digits seldom matter."""
+    found = evidence(facts, question)
+    odds = np.exp(found.which_fact @ WHICH_FACT)
+    matches = map(Match, facts, (odds / odds.sum()).round(4).tolist())
+    on_topic = 1 / (1 + np.exp(-found.on_topic @ ON_TOPIC))
+    return Ranking(round(float(on_topic), 4), sorted(matches, key=lambda match: -match.chance))
 
 
-def _evidence(facts: tuple[Fact, ...], question: str) -> Array:
-    """A row for each fact, and a column for each weight."""
+def evidence(facts: tuple[Fact, ...], question: str) -> Evidence:
     profiles = [profile(fact) for fact in facts]
-    glossed = _glossed(question)
-    meaning = embed(glossed)
-    words = _word_weights(profiles, glossed)
-    themes = [number for number, theme in enumerate(THEMES) if theme.asked.search(question)]
+    meaning = embed(_glossed(question))
     passages = np.array([fact.passages[(fact.passages @ meaning).argmax()] for fact in profiles])
     descriptions = np.array([(fact.description @ meaning).max() for fact in profiles])
-    columns = [
-        DESCRIPTION_WEIGHT * descriptions + (1 - DESCRIPTION_WEIGHT) * (passages @ meaning),
-        [sum(weight for word, weight in words.items() if word in fact.stems) for fact in profiles],
-        [max((fact.themes[number] for number in themes), default=0) for fact in profiles],
+    closeness = DESCRIPTION_WEIGHT * descriptions + (1 - DESCRIPTION_WEIGHT) * (passages @ meaning)
+    shop_talk, small_talk = _vectors(SHOP_TALK) @ meaning, _vectors(SMALL_TALK) @ meaning
+    signs = np.array([fact.themes for fact in profiles])
+    themes_named = (signs * [bool(theme.asked.search(question)) for theme in THEMES]).max(axis=1)
+    themes_meant = np.array([(_vectors(theme.examples) @ meaning).max() for theme in THEMES])
+    which_fact = [
+        closeness,
         _own_shares(passages, meaning),
-        [bool(fact.rules) for fact in facts],
+        passages @ _vectors(SHOP_TALK).mean(axis=0),  # Some facts are close to whatever a planner asks.
+        themes_named,
+        signs @ (themes_meant - shop_talk.mean()),
+        [fact.in_brief for fact in facts],
+        [fact.owner != "client" for fact in facts],
     ]
-    return np.column_stack(columns)
+    on_topic = [
+        closeness.max(),
+        themes_named.max(),
+        shop_talk.mean() - small_talk.mean(),
+        max(*shop_talk, *themes_meant),
+        small_talk.max(),
+        1,
+    ]
+    return Evidence(np.column_stack(which_fact), np.array(on_topic))
 
 
 def _own_shares(passages: Array, meaning: Array) -> Array:
@@ -80,24 +101,10 @@ def _own_shares(passages: Array, meaning: Array) -> Array:
     return shares
 
 
-def earnestness(question: str) -> float:
-    """Above zero where it sounds more like a question about a plan than like small talk."""
-    return round(float(_towards_shop_talk() @ embed(_glossed(question))), 4)
-
-
 @cache
-def _towards_shop_talk() -> Array:
-    shop, small = (np.mean([embed_for_good(text) for text in texts], axis=0) for texts in (SHOP_TALK, SMALL_TALK))
-    direction: Array = shop - small
-    return direction
+def _vectors(texts: tuple[str, ...]) -> Array:
+    return np.array([embed_for_good(text) for text in texts])
 
 
 def _glossed(question: str) -> str:
     return " ".join([question, *(plain for term, plain in GLOSSARY.items() if term.search(question))])
-
-
-def _word_weights(profiles: list[Profile], question: str) -> dict[str, float]:
-    """A word counts for more the fewer facts have it, and the shorter the question is."""
-    asked = sorted(stems(question))
-    holders = {word: sum(word in fact.stems for fact in profiles) for word in asked}
-    return {word: 1 / (count * len(asked) ** 0.5) for word, count in holders.items() if count}

@@ -5,15 +5,16 @@ from itertools import chain, zip_longest
 
 from orsim.ledger import Fact, Ledger
 from orsim.offline.parts import Part, parts
-from orsim.offline.scoring import Match, earnestness, matches, profile
+from orsim.offline.scoring import Ranking, profile, rank
 from orsim.offline.vocabulary import FOLLOW_UP, OBJECTIVE, OTHER_RULES, RULES, THEMES, UNSPECIFIC
 from orsim.words import stems
 
-FLOOR = 0.32  # Below this score the best fact is still no answer. It drops for a question that sounds like a planner's.
-ASIDE_FLOOR = 0.3
-MIN_CHANCE = 0.045  # A runner-up needs this much, so a clear question draws one fact and a doubtful one several.
-MAX_RUNNERS_UP = 4
-REFUSAL_MARGIN = 0.02  # A fact that is not the client's must all but tie, since a stray refusal would mislead.
+MIN_ON_TOPIC = 0.5
+MIN_CHANCE = 0.07  # A runner-up needs this much, so a clear question draws one fact and a doubtful one several.
+ASIDE_MIN_ON_TOPIC = 0.3  # A member of a list is a word or two, which sounds less like a planner than a question does.
+ASIDE_MIN_CHANCE = 0.2
+MAX_RUNNERS_UP = 3
+REFUSAL_SHARE = 0.5  # Of the best chance, for a runner-up that is not the client's, since a stray refusal misleads.
 
 _UNSPECIFIC = stems(UNSPECIFIC)
 
@@ -28,29 +29,28 @@ def select(ledger: Ledger, question: str, told: Collection[str], before: tuple[s
 
 
 def _answers(facts: tuple[Fact, ...], part: Part, told: Collection[str]) -> list[str]:
-    ranked = matches(facts, part.text)
-    order = [match.fact for match in ranked]
-    floor = FLOOR - earnestness(part.text)
+    ranking = rank(facts, part.text)
+    order = [match.fact for match in ranking.matches]
     if part.aside:
-        return _likely(ranked, ASIDE_FLOOR)[:1]
+        return _likely(ranking, ASIDE_MIN_ON_TOPIC, ASIDE_MIN_CHANCE)
     if OTHER_RULES.search(part.text):
         return _rules([fact for fact in order if fact.id not in told])
     if not _names_no_subject(facts, part.text):
-        return _likely(ranked, floor)
+        return _likely(ranking, MIN_ON_TOPIC, MIN_CHANCE)
     if RULES.search(part.text) and (" and " in part.text or not any(t.asked.search(part.text) for t in THEMES)):
         return _rules(order)
     terms = [fact.id for fact in order if fact.objective and fact.hidden and OBJECTIVE.asked.search(part.text)]
-    return _likely(ranked, floor) + terms
+    return _likely(ranking, MIN_ON_TOPIC, MIN_CHANCE) + terms
 
 
-def _likely(ranked: list[Match], floor: float) -> list[str]:
-    best, *rest = ranked
+def _likely(ranking: Ranking, min_on_topic: float, min_chance: float) -> list[str]:
+    best, *rest = ranking.matches
     runners_up = [
-        match.fact.id
-        for match in sorted(rest, key=lambda match: -match.chance)
-        if match.chance >= MIN_CHANCE and (match.fact.owner == "client" or best.score - match.score <= REFUSAL_MARGIN)
+        fact.id
+        for fact, chance in rest[:MAX_RUNNERS_UP]
+        if chance >= min_chance and (fact.owner == "client" or chance >= REFUSAL_SHARE * best.chance)
     ]
-    return [best.fact.id, *runners_up[:MAX_RUNNERS_UP]] if best.score >= floor else []
+    return [best.fact.id, *runners_up] if ranking.on_topic >= min_on_topic else []
 
 
 def _names_no_subject(facts: tuple[Fact, ...], text: str) -> bool:

@@ -25,6 +25,7 @@ class Theme(NamedTuple):
 
     asked: re.Pattern[str]
     signs: tuple[Callable[[Fact], bool], ...]  # The more of these a fact shows, the likelier it is the answer.
+    examples: tuple[str, ...]  # A question that `asked` misses may still mean the same as one of these.
 
 
 _JUDGING = r"objective|goal|aim\b|minimi[sz]|maximi[sz]|judg|scor(?:e|ing)|evaluat|criteri|compare"
@@ -37,6 +38,7 @@ OBJECTIVE = Theme(
         lambda fact: bool(fact.objective),
         _mentions(rf"{_JUDGING}|lowest|smallest|least total|fewe(?:st|r)|cheapest|highest|shortest|better|best"),
     ),
+    ("What is the objective?", "How is a plan judged?", "What should be minimised or maximised?"),
 )
 THEMES = (
     OBJECTIVE,
@@ -48,6 +50,7 @@ THEMES = (
             r"|(?:what|which) (?:keys|fields|files?) (?:should|do|must)"
         ),
         (_mentions(r"json|csv|format|schema|output\b|submi[st]|hand in"),),
+        ("What is the output format?", "How should I hand in my answer?", "Which fields must the result file have?"),
     ),
     Theme(
         _any_of(
@@ -57,14 +60,21 @@ THEMES = (
             r"|how (?:\w+ ){1,3}(?:solve|model)\b|(?:best known|optimal) (?:\w+ )?(?:value|cost|solution)"
         ),
         (lambda fact: fact.owner == "or_expert",),
+        (
+            "Which algorithm should I use?",
+            "How should I model and solve this?",
+            "Would a heuristic or an exact solver be better?",
+        ),
     ),
     Theme(
         _any_of(r"where (?:\w+ ){1,3}(?:find|get|look|from|listed|given)\b|data ?(?:file|set)|input (?:file|data)"),
         (lambda fact: fact.owner == "dataset",),
+        ("Where can I find the data?", "Which input file lists the figures?"),
     ),
     Theme(
         _any_of(r"scope|decisions?\b|(?:be|to) (?:planned|decided)|horizon|(?:all|every) (?:\w+ ){1,2}(?:have|need)"),
         (lambda fact: fact.in_brief,),
+        ("What has to be decided?", "What is the scope of the task?", "Does the plan have to cover all of them?"),
     ),
 )
 

@@ -1,10 +1,12 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import trio
 from msgspec import structs
 
+from benchmarks.selector.fit import logit
 from orsim.client import Client, ClientFault
 from orsim.ledger import Fact, Ledger
 from orsim.offline import embedding
@@ -40,6 +42,10 @@ async def test_what_is_asked_for_comes_first(ledger, question, best):
 async def test_a_clear_question_draws_one_fact_and_a_doubtful_one_several():
     assert (await CLIENT.answer("How long does the oven cool?", [])).selected == ("cool",)
     assert {"cool", "shift"} <= set((await CLIENT.answer("Are there time limits on baking?", [])).selected)
+
+
+async def test_a_stock_question_in_other_words_draws_its_usual_answer():
+    assert (await CLIENT.answer("How do you want the result laid out?", [])).selected[0] == "file"
 
 
 async def test_facts_with_the_same_text_are_both_found():
@@ -88,13 +94,29 @@ def test_the_work_for_one_question_is_bounded():
     assert len(parts(" ".join(f"Is van {n} red, green or blue?" for n in range(500)))) == MAX_PARTS
 
 
-def test_the_encoder_agrees_with_the_reference_implementation():
+@pytest.mark.parametrize(
+    ("model", "short", "long"),
+    [
+        (embedding.MODELS[0], [-0.026, -0.0533, -0.0033, 0.0227], [0.0003, -0.0194, -0.0264, 0.0404]),
+        (embedding.MODELS[1], [0.0133, -0.0042, -0.0053, 0.0265], [0.0418, 0.0553, 0.0513, -0.0027]),
+    ],
+    ids=["mpnet", "mxbai"],
+)
+def test_the_encoder_agrees_with_the_reference_implementation(model, short, long):
     """The figures are from transformers and PyTorch, with mean pooling."""
-    long = " ".join(f"Van {n} carries crates of milk to the shop." for n in range(12))
-    assert embedding.embed("How full can the kiln be?")[:4] == pytest.approx(
-        [-0.026, -0.0533, -0.0033, 0.0227], abs=1e-3
-    )
-    assert embedding.embed(long)[:4] == pytest.approx([0.0003, -0.0194, -0.0264, 0.0404], abs=1e-3)
+    encode = embedding.encoder(model)
+    vans = " ".join(f"Van {n} carries crates of milk to the shop." for n in range(12))
+    assert encode("How full can the kiln be?")[:4] == pytest.approx(short, abs=1e-3)
+    assert encode(vans)[:4] == pytest.approx(long, abs=1e-3)
+
+
+def test_a_text_with_more_tokens_than_the_models_have_positions_is_cut_short():
+    assert np.linalg.norm(embedding.embed("van " * 1000)) == pytest.approx(1, abs=1e-4)
+
+
+def test_the_fit_recovers_known_odds():
+    rows = np.array([[1.0], [2.0]])
+    assert logit([(rows, 0)] * 100 + [(rows, 1)] * 300) == (round(np.log(3), 1),)
 
 
 def test_a_download_with_the_wrong_content_is_a_fault_and_is_not_kept(tmp_path, monkeypatch):
