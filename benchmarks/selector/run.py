@@ -26,7 +26,7 @@ class Trial(msgspec.Struct):
 
 
 def ledgers(split: str) -> list[Labelled]:
-    return [msgspec.toml.decode(path.read_bytes(), type=Labelled) for path in sorted((HERE / split).glob("*.toml"))]
+    return [msgspec.toml.decode(path.read_bytes(), type=Labelled) for path in sorted((HERE / split).rglob("*.toml"))]
 
 
 def trials(some: Iterable[Labelled]) -> Iterator[Trial]:
