@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import trio
 from msgspec import Struct
 
+from arena.errors import UsageError
 from arena.models import open_providers
 from arena.models.provider import Provider
 from arena.models.wire import Failure
 from arena.setup import models_of
+from orsim.client import ClientFault
 from replays.settings import Model, Settings
 from scenarios.task import Skipped, Task
 
@@ -33,7 +35,19 @@ async def rehearse(settings: Settings, found: Sequence[Task | Skipped]) -> Rehea
     skipped = {task.name: task.cause for task in found if isinstance(task, Skipped)}
     async with open_providers(models := models_of(settings)) as providers:
         probes = [await _probe(provider) for provider in dict.fromkeys(map(providers.of, models))]
+    if not settings.client_model and any(one.arm != "no-ask" and not one.scripted for one in settings.entrants):
+        await _fetch_client()
     return Rehearsal(settings, tasks, skipped, len(tasks) * len(settings.entrants) * settings.repeats, probes)
+
+
+async def _fetch_client() -> None:
+    """A run would fetch its models at the first question, when a failure costs paid sessions an attempt."""
+    from orsim.offline.embedding import fetch
+
+    try:
+        await trio.to_thread.run_sync(fetch, abandon_on_cancel=True)
+    except ClientFault as fault:
+        raise UsageError(str(fault)) from None
 
 
 async def _probe(provider: Provider) -> Probe:

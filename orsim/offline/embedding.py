@@ -16,6 +16,7 @@ from orsim.offline.encoders import Array, Bert, MPNet, widen
 from sandboxes.cache import built
 
 FILES = TOKENIZER, WEIGHTS = "tokenizer.json", "model.safetensors"
+SHIPPED = Path(__file__).with_name("demo.npz")  # What the demo would otherwise download 1.1 GB and work minutes for.
 
 
 class Model(Struct, frozen=True):
@@ -58,14 +59,17 @@ _blas = cache(ThreadpoolController)
 @lru_cache(maxsize=4096)
 def embed(text: str) -> Array:
     """The models' vectors end to end, so that the product of two is the weighted mean of the models' cosines."""
+    if key(text) in _shipped():
+        return _shipped()[key(text)].astype(np.float32)
     with _blas().limit(limits=1):  # The other cores belong to the agents' solvers.
         return np.concatenate([model.share**0.5 * encoder(model)(text) for model in MODELS])
 
 
 def embed_for_good(text: str) -> Array:
     """The same, kept on disk, for texts that every run needs again."""
-    key = repr([text, *((model.revision, model.share) for model in MODELS)])
-    path = _folder(MODELS[0]) / f"{sha256(key.encode()).hexdigest()}.npy"
+    if key(text) in _shipped():
+        return embed(text)
+    path = _folder(MODELS[0]) / f"{key(text)}.npy"
     try:
         kept: Array = np.load(path)
         return kept
@@ -75,6 +79,16 @@ def embed_for_good(text: str) -> Array:
         np.save(draft := path.with_stem(f"draft-{uuid4()}"), vector)
         draft.replace(path)
     return vector
+
+
+def key(text: str) -> str:
+    return sha256(repr([text, *((model.revision, model.share) for model in MODELS)]).encode()).hexdigest()
+
+
+@cache
+def _shipped() -> dict[str, Array]:
+    with np.load(SHIPPED) as archive:
+        return dict(archive)
 
 
 @cache

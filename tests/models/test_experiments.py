@@ -148,3 +148,11 @@ def test_a_key_is_refused_in_any_setting(settled, text):
     with pytest.raises(UsageError, match="may not hold a key") as refusal:
         settled(text)
     assert KEY not in str(refusal.value)
+
+
+def test_a_dry_run_finds_out_that_the_offline_client_cannot_be_fetched(arena, task):
+    with ModelServer(lambda _: "OK") as server:
+        env = server.env | {"ARENA_CACHE": str(arena.folder / "empty"), "HF_HUB_OFFLINE": "1"}
+        flags = "run", task, "--model", "openai/mock", "--dry-run"
+        assert "could not be fetched" in arena(*flags, env=env, status=2).stderr
+        arena(*flags, "--arm", "no-ask", env=env)

@@ -7,10 +7,12 @@ import trio
 from msgspec import structs
 
 from benchmarks.selector.fit import logit
+from benchmarks.selector.ship import demo_vectors
 from orsim.client import Client, ClientFault
 from orsim.ledger import Fact, Ledger
 from orsim.offline import embedding
 from orsim.offline.parts import MAX_PARTS, parts
+from orsim.offline.vocabulary import SHOP_TALK
 from orsim.refusals import LINES
 from tests.orsim.ledgers import BAKERY, BRIEF, PAPER, TEXT
 from tests.support import ROOT
@@ -125,6 +127,18 @@ def test_a_download_with_the_wrong_content_is_a_fault_and_is_not_kept(tmp_path, 
     for _ in range(2):
         with pytest.raises(ClientFault, match="SHA-256"):
             embedding.fetch()
+
+
+def test_the_demo_needs_no_model(monkeypatch):
+    monkeypatch.setattr(embedding, "_folder", lambda _: pytest.fail("run python -m benchmarks.selector.ship"))
+    assert len(demo_vectors()) > 500
+
+
+def test_a_shipped_vector_is_what_the_models_give(monkeypatch):
+    assert embedding.key(text := SHOP_TALK[0]) in embedding._shipped()
+    shipped = embedding.embed(text)
+    monkeypatch.setattr(embedding, "_shipped", dict)
+    assert shipped == pytest.approx(embedding.embed.__wrapped__(text), abs=1e-4)
 
 
 def test_nothing_heavy_loads_before_a_question():
