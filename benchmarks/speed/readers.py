@@ -1,4 +1,4 @@
-"""Times each command that reads a log, on made-up logs of 100 steps a session.
+"""Times each command that reads a log, in CPU seconds, on made-up logs of 100 steps a session.
 
 python -m benchmarks.speed.readers 4 1705 17050
 """
@@ -33,7 +33,7 @@ def column(sessions: int) -> list[str]:
         measure([sys.executable, "-m", "benchmarks.synthetic_log", log, *shape], log.parent)
         size = log.stat().st_size
         costs = [measure([*ARENA, *command.split()], log.parent) for command in COMMANDS]
-    return [f"{sessions:,} sessions, {size / 1e6:,.0f} MB", *(f"{one.wall:.2f} s, {one.mib:.0f} MiB" for one in costs)]
+    return [f"{sessions:,} sessions, {size / 1e6:,.0f} MB", *(f"{one.cpu:.2f} s, {one.mib:.0f} MiB" for one in costs)]
 
 
 @click.command(help=__doc__)

@@ -40,16 +40,7 @@ def one_round(inspect: Path, folder: Path) -> dict[tuple[str, object], Cost]:
     shutil.copy(Path(__file__).with_name("peer.py"), folder)
     for steps in SHORT, LONG:
         ours = ("run", task, "--model", "openai/mock", "--repeats", SESSIONS, "--concurrency", SESSIONS)
-        theirs = [
-            "eval",
-            "peer.py",
-            "-T",
-            f"sessions={SESSIONS}",
-            "--model",
-            "openai-api/mock/mock",
-            "--display",
-            "none",
-        ]
+        theirs = ["eval", "peer.py", f"-Tsessions={SESSIONS}", "--model=openai-api/mock/mock", "--display=none"]
         theirs += [f"--max-{what}={SESSIONS}" for what in ("connections", "samples", "sandboxes", "subprocesses")]
         with model(steps) as env:
             costs["arena", steps] = measure([*ARENA, *ours, "--log", f"{steps}.db"], folder, env)

@@ -135,7 +135,8 @@ def test_the_demo_needs_no_model(monkeypatch):
 
 
 def test_a_shipped_vector_is_what_the_models_give(monkeypatch):
-    assert embedding.key(text := SHOP_TALK[0]) in embedding._shipped()
+    text = SHOP_TALK[0]
+    assert embedding.key(text) in embedding._shipped()
     shipped = embedding.embed(text)
     monkeypatch.setattr(embedding, "_shipped", dict)
     assert shipped == pytest.approx(embedding.embed.__wrapped__(text), abs=1e-4)
