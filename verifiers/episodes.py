@@ -9,7 +9,7 @@ import trio
 from msgspec import Struct, field, structs
 
 from sandboxes.spec import MIB, Jail, Spec
-from verifiers.finding import MAX_PLAN, Finding, malformed
+from verifiers.finding import DIED, MAX_PLAN, Finding, malformed
 from verifiers.verifier import Verifier
 from verifiers.worker import START_SECONDS, TaskFault, Worker, WorkerDied, open_worker
 
@@ -91,8 +91,7 @@ class Episode:
             try:
                 return await self._call(operation, **arguments)
             except WorkerDied:
-                violations = malformed("the plan made the verifier die").violations
-                return Turn(violations=violations, crashed=True, refused=True)
+                return Turn(violations=DIED, crashed=True, refused=True)
         return Turn(timed_out=True, refused=True)
 
     async def _call(self, operation: str, **arguments: object) -> Turn:

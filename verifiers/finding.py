@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from sandboxes.spec import MIB
+from verifiers.inside.findings import crash
 from verifiers.verdict import CaseVerdict, Violation
 
 MAX_PLAN = 32 * MIB
@@ -19,6 +20,9 @@ class Finding(Struct):
     crashed: bool = False  # The task's code raised or died, which is put down to the plan.
     timed_out: bool = False  # With violations, the agent's program was late or died. Without, the task's code was late.
     question: tuple[str, str] | None = None  # No finding yet: the task's code asks this of the reviewer.
+
+
+DIED = convert(crash("die"), Finding).violations  # The judge knows a death by these words, and tries again alone.
 
 
 def malformed(message: str) -> Finding:

@@ -4,21 +4,17 @@ import os
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 
-import msgspec
 import trio
 
 from sandboxes.spec import MIB, Jail, Spec
 from verifiers.episodes import Episodes
 from verifiers.examiner import Examiner
-from verifiers.finding import MAX_PLAN, Finding, conclude, malformed
-from verifiers.inside.findings import crash
+from verifiers.finding import DIED, MAX_PLAN, Finding, conclude, malformed
 from verifiers.pool import Pool
 from verifiers.review import NOT_REVIEWED, Reviewer
 from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
 from verifiers.worker import TaskFault
-
-DIED = msgspec.convert(crash("die"), Finding).violations
 
 
 class Judge:
