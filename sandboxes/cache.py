@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,6 +14,10 @@ from sandboxes.building import call
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ARENA_CACHE") or user_cache_path("or-arena")).resolve()
+
+
+def digest(*recipe: object) -> str:
+    return sha256(repr(recipe).encode()).hexdigest()[:12]
 
 
 def built(name: str, build: Callable[[Path], None]) -> Path:

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Mapping
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,15 +11,16 @@ from msgspec import Struct
 
 from sandboxes.building import call
 from sandboxes.cache import built, cache_folder
+from sandboxes.cache import digest as digest
 from sandboxes.spec import Report, SandboxLost, SetupError
 from sandboxes.toolbox import toolbox
 
 T = TypeVar("T")
 PACKAGE = Path(__file__).parent
-KIT = ("__init__", "bubblewrap", "cgroups", "cores", "host", "spec", "inside/__init__", "inside/keeper")
+KIT = ("__init__", "bubblewrap", "cgroups", "cores", "host", "spec", "inside/__init__", "inside/supervisor")
 
 
-class Cargo(Struct, frozen=True):
+class CachedFolder(Struct, frozen=True):
     """The file or folder `member` of the cache's `folder`."""
 
     folder: Path
@@ -39,29 +39,25 @@ async def in_thread(work: Callable[..., T], *args: object) -> T:
         raise SetupError(f"cannot prepare a sandbox's files in {cache_folder()}: {error}") from None
 
 
-async def essentials(report: Report) -> tuple[Cargo, Cargo]:
+async def essentials(report: Report) -> tuple[CachedFolder, CachedFolder]:
     """The toolbox, and the kit: `sandboxes.host` as a program for the toolbox's Python."""
     tools = await in_thread(toolbox, report)
-    return Cargo(tools), Cargo(await in_thread(_kit, tools))
+    return CachedFolder(tools), CachedFolder(await in_thread(_kit, tools))
 
 
-async def packed(mounts: Mapping[str, Path]) -> dict[str, Cargo]:
+async def packed(mounts: Mapping[str, Path]) -> dict[str, CachedFolder]:
     try:
         return {inside: await in_thread(_pack, source.resolve()) for inside, source in mounts.items()}
     except SetupError as error:
         raise SandboxLost(str(error)) from None
 
 
-def digest(*recipe: object) -> str:
-    return sha256(repr(recipe).encode()).hexdigest()[:12]
-
-
 @cache
-def _pack(source: Path) -> Cargo:
+def _pack(source: Path) -> CachedFolder:
     if source.is_relative_to(cache_folder()):
         name, *member = source.relative_to(cache_folder()).parts
         if (cache_folder() / name / ".built").exists():
-            return Cargo(cache_folder() / name, "/".join(member) or ".")
+            return CachedFolder(cache_folder() / name, "/".join(member) or ".")
 
     def copy(folder: Path) -> None:
         folder.chmod(0o700)  # Other users of this machine stay out, though the sandbox's must be able to read it.
@@ -70,7 +66,7 @@ def _pack(source: Path) -> Cargo:
 
     stats = [(path, path.lstat()) for path in (source, *sorted(source.rglob("*")))]
     listing = [(path, stat.st_size, stat.st_ctime_ns) for path, stat in stats]
-    return Cargo(built(f"mount-{digest(listing)}", copy), "data")
+    return CachedFolder(built(f"mount-{digest(listing)}", copy), "data")
 
 
 def _kit(tools: Path) -> Path:

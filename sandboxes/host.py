@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 
 from sandboxes import bubblewrap, cgroups
 from sandboxes.cores import Cores
-from sandboxes.inside import keeper
+from sandboxes.inside import supervisor
 from sandboxes.spec import TOOLBOX, Resources, Spec
 
 NOBODY = 65534
@@ -86,8 +86,8 @@ def _descriptor(content: bytes) -> int:
 
 
 def serve() -> None:
-    """Keep one sandbox for an arena on another machine."""
-    toolbox, slot, spec, runtime, argv = keeper.order()
+    """Supervise one sandbox for an arena on another machine."""
+    toolbox, slot, spec, runtime, argv = supervisor.order()
     host = Host(toolbox, Cores(skip=slot * (spec.resources.cpus or 0)))
     with host.confined(spec, runtime, argv) as (command, fds):
-        keeper.keep(command, fds, host.enforcement(spec.resources))
+        supervisor.supervise(command, fds, host.enforcement(spec.resources))

@@ -12,15 +12,15 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
-from sandboxes.kept import Kept
 from sandboxes.launchers.local import REMEDY
+from sandboxes.remote import RemoteProcess
 from sandboxes.spec import SandboxLost, SetupError, Spec
 from sandboxes.toolbox import PYTHON
 
 T = TypeVar("T")
 TRIAL_SECONDS = 120
 ENGINE_SECONDS = 120
-SPARE_MIB = 128  # Beyond a sandbox's memory, for its keeper, and so that its own limit is met before the engine's.
+SPARE_MIB = 128  # Beyond a sandbox's memory, for its supervisor, and so that its own limit is met before the engine's.
 LABEL = "or-arena"
 UIDS = range(40_000, 60_000)  # Above people's own, and within what rootless engines can map.
 
@@ -66,24 +66,26 @@ def python(source: str, *arguments: str) -> list[str]:
     return [PYTHON, "-I", "-S", "-c", source, *arguments]
 
 
-async def first_line(keeper: Kept) -> str:
+async def first_line(supervisor: RemoteProcess) -> str:
     """What a trial program prints first. Raises `SandboxLost` if it prints no line."""
     said = b""
-    line = trio.socket.from_stdlib_socket(keeper.socket.dup())
+    line = trio.socket.from_stdlib_socket(supervisor.socket.dup())
     with line, suppress(ConnectionError), trio.move_on_after(TRIAL_SECONDS):
         while b"\n" not in said and (more := await line.recv(4096)):
             said += more
     if b"\n" not in said:
-        raise SandboxLost(await keeper.outside_fault() or keeper.complaint() or "a trial program did not answer")
+        raise SandboxLost(
+            await supervisor.outside_fault() or supervisor.complaint() or "a trial program did not answer"
+        )
     return said.partition(b"\n")[0].decode(errors="replace")
 
 
-async def tried(start: Callable[[Sequence[str]], AbstractAsyncContextManager[Kept]]) -> dict[str, str]:
+async def tried(start: Callable[[Sequence[str]], AbstractAsyncContextManager[RemoteProcess]]) -> dict[str, str]:
     """Have `start` confine a small program. Gives what held its limits, or raises `SetupError`."""
     try:
-        async with start(python("print()")) as keeper:
-            await first_line(keeper)
-            return keeper.enforcement
+        async with start(python("print()")) as supervisor:
+            await first_line(supervisor)
+            return supervisor.enforcement
     except SandboxLost as error:
         raise SetupError(f"{error}\n{REMEDY}" if "bwrap:" in str(error) else str(error)) from None
 

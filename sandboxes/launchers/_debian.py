@@ -6,8 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sandboxes.building import call
-from sandboxes.cache import built
-from sandboxes.cargo import digest
+from sandboxes.cache import built, digest
 from sandboxes.spec import Report, SetupError
 
 BASE = (

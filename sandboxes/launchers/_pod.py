@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sandboxes.kept import in_container
 from sandboxes.launchers import _debian
 from sandboxes.launchers._common import LABEL, SPARE_MIB, Options
+from sandboxes.remote import in_container
 from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Spec
 from sandboxes.toolbox import toolbox
 
@@ -15,7 +15,7 @@ Manifest = dict[str, Any]
 
 NETWORK = f"{LABEL}-network"  # A label: "none" for sandboxes, and "probe" for the pods that test that.
 EDITION = "/opt/edition"  # A link in the image, whose target is its toolbox's name.
-CARGO = "/cargo"
+MOUNTS = "/mounts"
 LOCKED = {"readOnlyRootFilesystem": True, "allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
 
@@ -59,7 +59,7 @@ def policies() -> Manifest:
 def pod(
     name: str, uid: int, network: str, spec: Spec, mounts: Mapping[str, str], options: KubernetesOptions
 ) -> Manifest:
-    """`mounts` maps a path in the sandbox to one beneath CARGO, which is filled while a first container waits."""
+    """`mounts` maps a path in the sandbox to one beneath MOUNTS, which is filled while a first container waits."""
     share, folders = spec.resources, {f"folder-{number}": path for number, path in enumerate((*WRITABLE, RUNTIME))}
     limits = {"memory": f"{share.memory_mib + SPARE_MIB}Mi"} | ({"cpu": str(share.cpus)} if share.cpus else {})
     resources = {"limits": limits, "requests": {"cpu": "100m"} | limits}
@@ -68,16 +68,16 @@ def pod(
         "name": "sandbox",
         "command": in_container(),
         "stdin": True,
-        "stdinOnce": True,  # So that the keeper hears the arena hang up.
+        "stdinOnce": True,  # So that the supervisor hears the arena hang up.
         "volumeMounts": [
             *({"name": volume, "mountPath": path} for volume, path in folders.items()),
-            *({"name": "cargo", "mountPath": path, "subPath": at, "readOnly": True} for path, at in mounts.items()),
+            *({"name": "mounts", "mountPath": path, "subPath": at, "readOnly": True} for path, at in mounts.items()),
         ],
     }
     loader = common | {
         "name": "loader",
-        "command": ["timeout", "1h", "sh", "-c", f"until [ -e {CARGO}/loaded ]; do sleep 0.1; done"],
-        "volumeMounts": [{"name": "cargo", "mountPath": CARGO}],
+        "command": ["timeout", "1h", "sh", "-c", f"until [ -e {MOUNTS}/loaded ]; do sleep 0.1; done"],
+        "volumeMounts": [{"name": "mounts", "mountPath": MOUNTS}],
     }
     in_memory = {"medium": "Memory", "sizeLimit": f"{share.disk_mib}Mi"}
     user = {"runAsUser": uid, "runAsGroup": uid, "runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
@@ -100,6 +100,6 @@ def pod(
             "securityContext": user,
             "initContainers": [loader] if mounts else [],
             "containers": [sandbox],
-            "volumes": [{"name": "cargo", "emptyDir": {}}, *({"name": one, "emptyDir": in_memory} for one in folders)],
+            "volumes": [{"name": "mounts", "emptyDir": {}}, *({"name": one, "emptyDir": in_memory} for one in folders)],
         },
     }

@@ -7,8 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sandboxes.building import call
-from sandboxes.cache import built
-from sandboxes.cargo import digest
+from sandboxes.cache import built, digest
 from sandboxes.launchers import _debian
 from sandboxes.spec import MIB, Report, SetupError
 

@@ -19,10 +19,10 @@ exec /busybox switch_root /root /bin/sh -ec '
         busybox mount -t ext4 -o ro "$disk" "/mnt/${disk#/dev/}"
     done
     echo +cpu +memory +pids > /sys/fs/cgroup/cgroup.subtree_control
-    busybox mkdir /sys/fs/cgroup/keeper
+    busybox mkdir /sys/fs/cgroup/supervisor
     until [ -e /dev/vport*p1 ]; do busybox sleep 0.01; done
     busybox stty -opost
-    (echo 0 > /sys/fs/cgroup/keeper/cgroup.procs && exec "$@" <> "$(echo /dev/vport*p1)" >&0) || true
+    (echo 0 > /sys/fs/cgroup/supervisor/cgroup.procs && exec "$@" <> "$(echo /dev/vport*p1)" >&0) || true
     busybox stty opost  # Waits until the console has sent all.
     busybox reboot -f
 ' init "$@"

@@ -11,12 +11,12 @@ from typing import Any, Literal
 import trio
 
 from sandboxes import bubblewrap, sshd
-from sandboxes.cache import built
-from sandboxes.cargo import digest, in_thread, packed
+from sandboxes.cache import built, digest
+from sandboxes.cargo import in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
-from sandboxes.kept import START_SECONDS, Kept, container_order, in_container, kept
 from sandboxes.launchers import _debian
 from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, Users, ask, decoded, new_name, require, tarred, tried
+from sandboxes.remote import START_SECONDS, RemoteProcess, container_order, in_container, start_remote
 from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -62,13 +62,13 @@ class Container:
         except SandboxLost as error:
             raise SetupError(f"{self._engine} does not work: {error}") from None
 
-    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[RemoteProcess]:
         return self.confine(spec, runtime, sshd.ARGV)
 
     @asynccontextmanager
     async def confine(
         self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str], seconds: float = START_SECONDS
-    ) -> AsyncIterator[Kept]:
+    ) -> AsyncIterator[RemoteProcess]:
         name = new_name(spec)
 
         async def exhausted() -> bool:
@@ -79,15 +79,15 @@ class Container:
         with self._users.lend() as uid:
             command, order = await self._command(name, uid, spec), container_order(spec.resources, runtime, argv)
             try:
-                async with kept(command, order, "the container", seconds, exhausted) as keeper:
-                    yield keeper
+                async with start_remote(command, order, "the container", seconds, exhausted) as supervisor:
+                    yield supervisor
             finally:
                 with trio.CancelScope(shield=True), suppress(SandboxLost):
                     await self._remove(name)
 
     async def _command(self, name: str, uid: int, spec: Spec) -> list[str]:
         share, (program, *arguments) = spec.resources, in_container()
-        mounts = {path: cargo.path for path, cargo in (await packed(spec.mounts)).items()}
+        mounts = {path: cached.path for path, cached in (await packed(spec.mounts)).items()}
         mounts |= {TOOLBOX: self._toolbox, **await in_thread(_etc, uid)}
         words = [*CONFINED, *OWN_FLAGS[self._engine], f"--name={name}", f"--label={LABEL}={spec.label}"]
         words += [f"--user={uid}:{uid}", f"--pids-limit={share.processes + SPARE_PROCESSES}"]

@@ -9,12 +9,12 @@ import msgspec
 import trio
 
 from sandboxes import bubblewrap, sshd
-from sandboxes.cargo import Cargo, in_thread, packed
+from sandboxes.cargo import CachedFolder, in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
-from sandboxes.kept import Kept, container_order, kept
 from sandboxes.launchers._common import LABEL, Users, ask, decoded, first_line, new_name, python, require, tarred
-from sandboxes.launchers._pod import CARGO, EDITION, NETWORK, KubernetesOptions, Manifest, pod, policies
+from sandboxes.launchers._pod import EDITION, MOUNTS, NETWORK, KubernetesOptions, Manifest, pod, policies
 from sandboxes.launchers.local import Local
+from sandboxes.remote import RemoteProcess, container_order, start_remote
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -59,7 +59,7 @@ class Kubernetes:
             raise SetupError(f"the cluster cannot run a sandbox: {error}") from None
         return WITHOUT_CGROUPS | held | {"processes": "rlimit", "network": "network policy"}
 
-    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[RemoteProcess]:
         return self._start(new_name(spec), "none", spec, runtime, sshd.ARGV)
 
     async def _probe(self, spec: Spec, edition: str) -> dict[str, str]:
@@ -81,7 +81,7 @@ class Kubernetes:
     @asynccontextmanager
     async def _start(
         self, name: str, network: str, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
-    ) -> AsyncIterator[Kept]:
+    ) -> AsyncIterator[RemoteProcess]:
         async def exhausted() -> bool:
             with suppress(SandboxLost), trio.move_on_after(STATUS_SECONDS):
                 while "terminated" not in (state := _state(await self._get("pod", name), "sandbox")):  # noqa: ASYNC110
@@ -89,33 +89,33 @@ class Kubernetes:
                 return bool(state["terminated"].get("reason") == "OOMKilled")
             return False
 
-        cargoes = await packed(spec.mounts)
-        mounts = {path: f"{cargo.folder.name}/{cargo.member}" for path, cargo in cargoes.items()}
+        folders = await packed(spec.mounts)
+        mounts = {path: f"{cached.folder.name}/{cached.member}" for path, cached in folders.items()}
         attach = [*self._kubectl, "attach", "--stdin", "--quiet", "--container=sandbox", name]
         with self._users.lend() as uid:
             manifest = msgspec.json.encode(pod(name, uid, network, spec, mounts, self._options))
             order = container_order(spec.resources, {**runtime, **bubblewrap.etc(uid)}, argv)
             try:
                 await ask(*self._kubectl, "create", "--filename=-", stdin=manifest)
-                if cargoes:
-                    await self._load(name, list(cargoes.values()))
+                if folders:
+                    await self._load(name, list(folders.values()))
                 await self._running(name, "sandbox")
-                async with kept(attach, order, f"pod {name}", exhausted=exhausted) as keeper:
-                    yield keeper
+                async with start_remote(attach, order, f"pod {name}", exhausted=exhausted) as supervisor:
+                    yield supervisor
             finally:
                 with trio.move_on_after(10, shield=True), suppress(SandboxLost):
                     await ask(*self._kubectl, "delete", "pod", name, "--wait=false", "--ignore-not-found")
 
-    async def _load(self, name: str, cargoes: Sequence[Cargo]) -> None:
+    async def _load(self, name: str, folders: Sequence[CachedFolder]) -> None:
         await self._running(name, "loader")
         inside = [*self._kubectl, "exec", "--stdin", "--container=loader", name, "--"]
-        for folder in {cargo.folder for cargo in cargoes}:
+        for folder in {one.folder for one in folders}:
             async with tarred(folder) as stream:
-                unpack = ["tar", "-xpof", "-", "-C", CARGO, f"--one-top-level={folder.name}"]
+                unpack = ["tar", "-xpof", "-", "-C", MOUNTS, f"--one-top-level={folder.name}"]
                 await ask(*inside, *unpack, stdin=stream, seconds=math.inf)
         # The loader ends at this, which may cut off the reply. If it is not heard, the pod fails within the hour.
         with suppress(SandboxLost):
-            await ask(*inside, "touch", f"{CARGO}/loaded")
+            await ask(*inside, "touch", f"{MOUNTS}/loaded")
 
     async def _running(self, name: str, container: str) -> None:
         """Wait for as long as the pod is queued or its image is pulled."""

@@ -12,15 +12,15 @@ from typing import Any, Literal
 from msgspec import structs
 
 from sandboxes import sshd
-from sandboxes.cargo import Cargo, essentials, in_thread, packed
-from sandboxes.kept import START_SECONDS, Kept, kept, on_host
+from sandboxes.cargo import CachedFolder, essentials, in_thread, packed
 from sandboxes.launchers import _vm_image
 from sandboxes.launchers._common import Options, decoded, require, tried
 from sandboxes.launchers.local import Local
+from sandboxes.remote import START_SECONDS, RemoteProcess, on_host, start_remote
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 QEMU = "qemu-system-x86_64"
-KERNEL_MIB = 192  # For the kernel and the keeper, besides what it takes to track the sandbox's own memory.
+KERNEL_MIB = 192  # For the kernel and the supervisor, besides what it takes to track the sandbox's own memory.
 KVM_SECONDS = 15
 MACHINE = (
     *("-machine", "q35,sata=off,smbus=off", "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
@@ -39,7 +39,7 @@ class QemuOptions(Options, frozen=True):
 
 class Qemu:
     _image: Path
-    _essentials: tuple[Cargo, Cargo]
+    _essentials: tuple[CachedFolder, CachedFolder]
     _accelerator: str
 
     def __init__(self, options: QemuOptions) -> None:
@@ -60,7 +60,7 @@ class Qemu:
         self._accelerator = "kvm" if wanted == "kvm" else "tcg"
         return await tried(boot) | {"machine": self._accelerator}
 
-    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[RemoteProcess]:
         return self._boot(spec, runtime, sshd.ARGV)
 
     async def _find_image(self, report: Report) -> Path:
@@ -74,29 +74,31 @@ class Qemu:
     @asynccontextmanager
     async def _boot(
         self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str], seconds: float = START_SECONDS
-    ) -> AsyncIterator[Kept]:
+    ) -> AsyncIterator[RemoteProcess]:
         mounts = await packed(spec.mounts)
-        folders = list(dict.fromkeys(cargo.folder for cargo in (*self._essentials, *mounts.values())))
+        folders = list(dict.fromkeys(cached.folder for cached in (*self._essentials, *mounts.values())))
         if len(folders) >= len(ascii_lowercase):
             raise SandboxLost(f"a virtual machine cannot have {len(mounts)} mounts")
 
-        def inside(cargo: Cargo) -> Path:
-            return Path(f"/mnt/vd{ascii_lowercase[folders.index(cargo.folder) + 1]}", cargo.member)
+        def inside(cached: CachedFolder) -> Path:
+            return Path(f"/mnt/vd{ascii_lowercase[folders.index(cached.folder) + 1]}", cached.member)
 
         toolbox, kit = map(inside, self._essentials)
         disks = [self._image / "root.ext4", *[await in_thread(_vm_image.disk, folder) for folder in folders]]
-        there = structs.replace(spec, mounts={path: inside(cargo) for path, cargo in mounts.items()}, secrets=())
+        there = structs.replace(spec, mounts={path: inside(cached) for path, cached in mounts.items()}, secrets=())
         command = self._command(spec, disks, on_host(toolbox, kit))
-        async with kept(command, (toolbox, 0, there, dict(runtime), argv), "the virtual machine", seconds) as keeper:
-            yield keeper
+        async with start_remote(
+            command, (toolbox, 0, there, dict(runtime), argv), "the virtual machine", seconds
+        ) as supervisor:
+            yield supervisor
 
-    def _command(self, spec: Spec, disks: Sequence[Path], keeper: Sequence[str]) -> list[str]:
+    def _command(self, spec: Spec, disks: Sequence[Path], supervisor: Sequence[str]) -> list[str]:
         cpus = spec.resources.cpus or len(os.sched_getaffinity(0))
         memory = spec.resources.memory_mib * 33 // 32 + KERNEL_MIB
         command = [QEMU, "-name", f"arena-{spec.label}", *MACHINE, *ACCELERATORS[self._accelerator]]
         command += ["-smp", str(cpus), "-m", str(memory)]
         command += ["-kernel", str(self._image / "kernel"), "-initrd", str(self._image / "initramfs")]
-        command += ["-append", " ".join(["console=ttyS0 loglevel=1 panic=-1 no_timer_check --", *keeper])]
+        command += ["-append", " ".join(["console=ttyS0 loglevel=1 panic=-1 no_timer_check --", *supervisor])]
         for disk in disks:
             command += ["-drive", f"if=virtio,format=raw,readonly=on,file={str(disk).replace(',', ',,')}"]
         return command

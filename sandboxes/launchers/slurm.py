@@ -13,10 +13,10 @@ from msgspec import structs
 
 from sandboxes import sshd
 from sandboxes.cache import cache_folder
-from sandboxes.cargo import Cargo, essentials, packed
-from sandboxes.kept import Kept, kept, on_host
+from sandboxes.cargo import CachedFolder, essentials, packed
 from sandboxes.launchers._common import SPARE_MIB, Options, ask, decoded, require, tried
 from sandboxes.launchers.local import Local
+from sandboxes.remote import RemoteProcess, on_host, start_remote
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 # A job gets none of the arena's variables, since they hold its keys, nor the rlimits of a login node.
@@ -33,7 +33,7 @@ class SlurmOptions(Options, frozen=True):
 
 
 class Slurm:
-    _tools: tuple[Cargo, Cargo]
+    _tools: tuple[CachedFolder, CachedFolder]
 
     def __init__(self, options: SlurmOptions) -> None:
         self.jail = Local()  # Verifiers never leave the arena's machine.
@@ -68,16 +68,20 @@ class Slurm:
             raise outcome
         return outcome | {"cpus": f"Slurm's allocation of {resources.cpus or 1}"}
 
-    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Kept]:
+    def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[RemoteProcess]:
         return self._submit(spec, runtime, sshd.ARGV)
 
     @asynccontextmanager
-    async def _submit(self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]) -> AsyncIterator[Kept]:
-        toolbox, kit = (cargo.path for cargo in self._tools)
-        mounts = {path: cargo.path for path, cargo in (await packed(spec.mounts)).items()}
+    async def _submit(
+        self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
+    ) -> AsyncIterator[RemoteProcess]:
+        toolbox, kit = (cached.path for cached in self._tools)
+        mounts = {path: cached.path for path, cached in (await packed(spec.mounts)).items()}
         order = (toolbox, next(self._numbers), structs.replace(spec, mounts=mounts), dict(runtime), argv)
-        async with kept([*self._srun(spec), *on_host(toolbox, kit)], order, "the Slurm job", math.inf) as keeper:
-            yield keeper
+        async with start_remote(
+            [*self._srun(spec), *on_host(toolbox, kit)], order, "the Slurm job", math.inf
+        ) as supervisor:
+            yield supervisor
 
     def _srun(self, spec: Spec) -> list[str]:
         share = (f"--cpus-per-task={spec.resources.cpus or 1}", f"--mem={spec.resources.memory_mib + SPARE_MIB}M")

@@ -13,11 +13,12 @@ import trio
 from msgspec import Meta, structs
 
 from sandboxes import sshd
-from sandboxes.cargo import Cargo, digest, essentials, packed
-from sandboxes.kept import Kept, kept, on_host
+from sandboxes.cache import digest
+from sandboxes.cargo import CachedFolder, essentials, packed
 from sandboxes.launchers._common import Options, ask, decoded, require, tarred, tried
-from sandboxes.launchers._pool import Pool
+from sandboxes.launchers._slots import HostSlots
 from sandboxes.launchers.local import Local
+from sandboxes.remote import RemoteProcess, on_host, start_remote
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 # These outrank the user's own settings: no prompt, no unknown host key, and nothing of theirs within a host's reach.
@@ -47,29 +48,34 @@ class Machine:
 
     @asynccontextmanager
     async def confine(
-        self, tools: tuple[Cargo, Cargo], slot: int, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
-    ) -> AsyncIterator[Kept]:
-        toolbox, kit = [await self._ship(cargo, spec.label) for cargo in tools]
-        mounts = {path: await self._ship(cargo, spec.label) for path, cargo in (await packed(spec.mounts)).items()}
+        self,
+        tools: tuple[CachedFolder, CachedFolder],
+        slot: int,
+        spec: Spec,
+        runtime: Mapping[str, bytes],
+        argv: Sequence[str],
+    ) -> AsyncIterator[RemoteProcess]:
+        toolbox, kit = [await self._ship(cached, spec.label) for cached in tools]
+        mounts = {path: await self._ship(cached, spec.label) for path, cached in (await packed(spec.mounts)).items()}
         order = (toolbox, slot, structs.replace(spec, mounts=mounts), dict(runtime), argv)
         command = [*self._ssh, shlex.join(["exec", *on_host(toolbox, kit)])]
         async with AsyncExitStack() as stack:
             async with self._logins:
-                keeper = await stack.enter_async_context(kept(command, order, f"host {self.name}"))
-            yield keeper
+                supervisor = await stack.enter_async_context(start_remote(command, order, f"host {self.name}"))
+            yield supervisor
 
-    async def _ship(self, cargo: Cargo, label: str) -> Path:
-        """Where `cargo` is on this machine. It is sent unless some run has already sent the whole of it."""
+    async def _ship(self, cached: CachedFolder, label: str) -> Path:
+        """Where `cached` is on this machine. It is sent unless some run has already sent the whole of it."""
         async with self._shipping:
-            if cargo.folder not in self._shipped:
-                name, part = cargo.folder.name, f"part-{label}-{digest(self.name)}"  # Hosts may share a home folder.
+            if cached.folder not in self._shipped:
+                name, part = cached.folder.name, f"part-{label}-{digest(self.name)}"  # Hosts may share a home folder.
                 found = await self._shell(f"rm -rf {part}; if [ -d {name} ]; then pwd; else echo no; fi")
                 if found == "no":
-                    async with tarred(cargo.folder) as stream:
+                    async with tarred(cached.folder) as stream:
                         await self._shell(f"mkdir {part} && tar -xpof - -C {part}", stream, math.inf)
                     found = await self._shell(f"(mv -T {part} {name} || (rm -rf {part}; test -d {name})) && pwd")
-                self._shipped[cargo.folder] = Path(found, name)
-        return self._shipped[cargo.folder] / cargo.member
+                self._shipped[cached.folder] = Path(found, name)
+        return self._shipped[cached.folder] / cached.member
 
     async def _shell(self, script: str, stdin: int = subprocess.DEVNULL, seconds: float = 120) -> str:
         """The last line that a script prints, run in the arena's folder there. The login shell need not be sh."""
@@ -81,12 +87,12 @@ class Machine:
 
 
 class Ssh:
-    _tools: tuple[Cargo, Cargo]
+    _tools: tuple[CachedFolder, CachedFolder]
 
     def __init__(self, options: SshOptions) -> None:
         self.jail = Local()  # Verifiers never leave the arena's machine.
         self._machines = {name: Machine(name, options) for name in options.hosts}
-        self._pool = Pool(options.hosts)
+        self._slots = HostSlots(options.hosts)
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
         await self.jail.prepare(label, resources, report)
@@ -109,28 +115,28 @@ class Ssh:
             raise SetupError(f"no host works. `ssh HOST true` must succeed without asking anything.\n{causes}")
         for name, fault in faults.items():  # Not refused, or one dead host would bar every `arena resume`.
             report(f"Going on without {name}: {fault}")
-            self._pool.drain(name, math.inf)
+            self._slots.drain(name, math.inf)
         limits = next(iter(held.values()))
         return {limit: " or ".join(sorted({one[limit] for one in held.values()})) for limit in limits}
 
     @asynccontextmanager
-    async def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AsyncIterator[Kept]:
+    async def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AsyncIterator[RemoteProcess]:
         failed: dict[str, str] = {}
-        while self._pool.candidates(failed):
-            async with self._pool.slot(failed) as (name, slot), AsyncExitStack() as stack:
+        while self._slots.candidates(failed):
+            async with self._slots.slot(failed) as (name, slot), AsyncExitStack() as stack:
                 try:
                     confined = self._machines[name].confine(self._tools, slot, spec, runtime, sshd.ARGV)
-                    keeper = await stack.enter_async_context(confined)
+                    supervisor = await stack.enter_async_context(confined)
                 except SandboxLost as error:
                     failed[name] = str(error)
-                    self._pool.drain(name)
+                    self._slots.drain(name)
                     continue
                 try:
-                    yield keeper
+                    yield supervisor
                     return
                 finally:
-                    if keeper.lost:
-                        self._pool.drain(name)
+                    if supervisor.lost:
+                        self._slots.drain(name)
         raise SandboxLost("\n".join(failed.values()))
 
 

@@ -1,4 +1,4 @@
-"""The arena's end of a keeper (see inside/keeper.py), reached through any command: ssh, srun, qemu, podman, kubectl."""
+"""The arena's end of a supervisor (inside/supervisor.py), reached through any command, such as ssh or kubectl."""
 
 import os
 import pickle
@@ -11,7 +11,7 @@ import msgspec
 import trio
 
 from sandboxes import bubblewrap
-from sandboxes.inside.keeper import ENDED, READY
+from sandboxes.inside.supervisor import ENDED, READY
 from sandboxes.process import Process, spawn
 from sandboxes.spec import RUNTIME, Resources, SandboxLost
 from sandboxes.toolbox import GUEST_PYTHON
@@ -21,10 +21,10 @@ SILENT_SECONDS = 30
 TAIL = 1 << 14
 
 Exhausted = Callable[[], Awaitable[bool]]
-"""Asks an engine whether it ended a sandbox, keeper and all, for using too much."""
+"""Asks an engine whether it ended a sandbox, supervisor and all, for using too much."""
 
 
-class Kept:
+class RemoteProcess:
     def __init__(self, process: Process, notes: int, place: str, exhausted: Exhausted | None) -> None:
         self.socket = process.socket
         self.enforcement: dict[str, str] = {}
@@ -61,7 +61,7 @@ class Kept:
         raise SandboxLost(f"no sandbox started on {self._place}: {self.complaint() or 'it gave no reason'}")
 
     async def _answers(self) -> bool:
-        """Whether the keeper saw its sandbox end, or goes on beating."""
+        """Whether the supervisor saw its sandbox end, or goes on beating."""
         heard = self._size()
         with trio.move_on_after(SILENT_SECONDS):
             while True:
@@ -83,30 +83,30 @@ class Kept:
 
 
 @asynccontextmanager
-async def kept(
+async def start_remote(
     command: Sequence[str],
     order: object,
     place: str,
     seconds: float = START_SECONDS,
     exhausted: Exhausted | None = None,
-) -> AsyncIterator[Kept]:
-    """Run a command that leads to a keeper, and wait up to `seconds` for that to take the order."""
+) -> AsyncIterator[RemoteProcess]:
+    """Run a command that leads to a supervisor, and wait up to `seconds` for that to take the order."""
     with TemporaryFile("ab+") as notes:
         tied = ["setpriv", "--pdeathsig", "TERM", *command]  # It must not outlive an arena that is killed.
         async with spawn(tied, os.environ, stderr=notes.fileno()) as process:
-            keeper = Kept(process, notes.fileno(), place, exhausted)
-            await keeper.begin(order, seconds)
-            yield keeper
+            supervisor = RemoteProcess(process, notes.fileno(), place, exhausted)
+            await supervisor.begin(order, seconds)
+            yield supervisor
 
 
 def on_host(toolbox: Path, kit: Path) -> list[str]:
-    """The command for a keeper that confines with bubblewrap, given where those two folders are on its machine."""
+    """The command for a supervisor that confines with bubblewrap, given where those two folders are on its machine."""
     return [str(toolbox / "bin" / "python"), "-I", "-B", str(kit)]
 
 
 def in_container() -> list[str]:
-    """The command for a keeper as the first process of a container, which has the toolbox."""
-    return [GUEST_PYTHON, "-I", "-S", "-c", (Path(__file__).parent / "inside" / "keeper.py").read_text()]
+    """The command for a supervisor as the first process of a container, which has the toolbox."""
+    return [GUEST_PYTHON, "-I", "-S", "-c", (Path(__file__).parent / "inside" / "supervisor.py").read_text()]
 
 
 def container_order(resources: Resources, runtime: Mapping[str, bytes], argv: Sequence[str]) -> object:

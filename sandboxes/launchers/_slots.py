@@ -10,7 +10,7 @@ import trio
 DRAIN_SECONDS = 120
 
 
-class Pool:
+class HostSlots:
     def __init__(self, slots: Mapping[str, int]) -> None:
         self._slots = slots
         self._free = {name: set(range(count)) for name, count in slots.items()}

@@ -17,8 +17,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-READY = b"arena-keeper: ready "
-ENDED = b"arena-keeper: the sandbox ended\n"
+READY = b"arena-supervisor: ready "
+ENDED = b"arena-supervisor: the sandbox ended\n"
 BEAT_SECONDS = 2
 PR_SET_DUMPABLE = 4
 
@@ -34,7 +34,7 @@ def exactly(size: int) -> bytes:
     return data
 
 
-def keep(command: Sequence[str], fds: Sequence[int], enforcement: Mapping[str, str]) -> None:
+def supervise(command: Sequence[str], fds: Sequence[int], enforcement: Mapping[str, str]) -> None:
     woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -74,7 +74,7 @@ def watch(child: int, woken: int) -> int | None:
     return None
 
 
-def keep_container() -> None:
+def supervise_container() -> None:
     """As a container's first process. It shares the sandbox's user, who must be unable to stop or silence it."""
     import ctypes
 
@@ -85,7 +85,7 @@ def keep_container() -> None:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o400), "wb") as file:
             file.write(content)
     os.chdir("/workspace")
-    keep(command, (), {name: "cgroup" for name in ("memory", "processes", "cpus") if in_cgroup(name)})
+    supervise(command, (), {name: "cgroup" for name in ("memory", "processes", "cpus") if in_cgroup(name)})
 
 
 def in_cgroup(limit: str) -> bool:
@@ -102,4 +102,4 @@ def in_cgroup(limit: str) -> bool:
 
 
 if __name__ == "__main__":
-    keep_container()
+    supervise_container()
