@@ -9,6 +9,15 @@ from msgspec import Struct, structs
 Owner = Literal["client", "dataset", "external_system", "or_expert"]
 
 
+class Cue(Struct, frozen=True, forbid_unknown_fields=True):
+    """The place in the visible material that would make a careful consultant ask for a hidden fact."""
+
+    file: str  # brief.md, or a file's path in /input or in a case's folder.
+    shows: str  # Text that stands in that file.
+    why: str  # What is to be noticed there.
+    seen_by: Literal["reading", "analysis", "planning"] = "reading"
+
+
 class Fact(Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     text: str
@@ -17,6 +26,9 @@ class Fact(Struct, frozen=True, forbid_unknown_fields=True):
     in_brief: bool = False
     rules: tuple[str, ...] = ()  # The verifier's rules that this fact explains.
     objective: tuple[str, ...] = ()  # The terms of the objective that it explains.
+    questions: tuple[str, ...] = ()  # Examples of questions that it answers.
+    follows: str | None = None  # The fact of which this is an exception or a detail.
+    cue: Cue | None = None
 
     def __post_init__(self) -> None:
         if self.owner == "client" and not self.text.strip():
@@ -26,6 +38,11 @@ class Fact(Struct, frozen=True, forbid_unknown_fields=True):
     def hidden(self) -> bool:
         """Whether the agent can learn it only by asking."""
         return self.owner == "client" and not self.in_brief
+
+    @property
+    def required(self) -> bool:
+        """Whether it must be asked for: it is hidden, and not to know it can cost a score."""
+        return self.hidden and bool(self.rules or self.objective)
 
 
 class Amendment(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +64,9 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
             if repeated := [name for name, count in Counter(ids).items() if count > 1]:
                 raise ValueError(f"{kind} {repeated[0]!r} appears more than once")
         owned = {fact.id for fact in self.facts if fact.owner == "client"}
+        for fact in self.facts:
+            if fact.follows is not None and fact.follows not in owned - {fact.id}:
+                raise ValueError(f"fact {fact.id!r} follows {fact.follows!r}, which is no other fact of the client's")
         for amendment in self.amendments:
             if amendment.fact not in owned:
                 raise ValueError(f"an amendment names {amendment.fact!r}, which is not one of the client's facts")
