@@ -12,10 +12,10 @@ from arena.errors import UsageError
 from orsim.client import ClientFault
 from replays.terminal import console, counted, safe, table
 from sandboxes.spec import SandboxLost, SandboxWrecked
-from scenarios.bench import Bench
-from scenarios.check import Finding, soundness
+from scenarios.authoring.check import CheckResult, soundness
+from scenarios.authoring.suite_checks import suite_checks
+from scenarios.authoring.tester import TaskTester
 from scenarios.suite.catalog import Recipe, recipes
-from scenarios.suite.check import merits
 from scenarios.suite.draft import Draft, draft
 from scenarios.task import Size, Skipped, Task
 from verifiers.worker import TaskFault
@@ -28,7 +28,7 @@ MARKS = {True: "ok", False: "FAILED", None: "skipped"}
 class Checked(Struct, frozen=True):
     name: str
     ok: bool
-    checks: list[Finding]
+    checks: list[CheckResult]
 
 
 def say(text: str) -> None:
@@ -62,10 +62,10 @@ def describe(task: Task) -> None:
 
 
 async def check_all(tasks: Sequence[Task | Skipped], every_fact: bool, aloud: bool) -> list[Checked]:
-    bench, checked = await Bench.local(report), {}
+    tester, checked = await TaskTester.local(report), {}
 
     async def check(task: Task | Skipped) -> None:
-        found = await _findings(bench, task, every_fact)
+        found = await _findings(tester, task, every_fact)
         checked[task.name] = Checked(task.name, all(one.ok is not False for one in found), found)
         if aloud:
             say("\n".join([task.name, *(f"  {MARKS[one.ok]:8}{one.check}: {one.detail}" for one in found)]))
@@ -76,26 +76,26 @@ async def check_all(tasks: Sequence[Task | Skipped], every_fact: bool, aloud: bo
     return [checked[task.name] for task in tasks]
 
 
-async def _findings(bench: Bench, task: Task | Skipped, every_fact: bool) -> list[Finding]:
+async def _findings(tester: TaskTester, task: Task | Skipped, every_fact: bool) -> list[CheckResult]:
     if isinstance(task, Skipped):
-        return [Finding("runs", None, task.cause)]
+        return [CheckResult("runs", None, task.cause)]
     found = []
     try:
-        for checks in soundness(bench, task), merits(bench, task, every_fact):
+        for checks in soundness(tester, task), suite_checks(tester, task, every_fact):
             async for one in checks:
                 found.append(one)
     except FAULTS as error:
-        found.append(Finding("runs", False, str(error)))
+        found.append(CheckResult("runs", False, str(error)))
     return found
 
 
 async def solve_all(chosen: Sequence[Recipe], size: Size, seed: int, keep: Callable[[Recipe, Draft], None]) -> bool:
-    bench, failed = await Bench.local(report), []
+    tester, failed = await TaskTester.local(report), []
     report(f"Solving the references of {counted(len(chosen), 'task')} at {size} size")
 
     async def solve(recipe: Recipe) -> None:
         try:
-            solved = await bench.with_references(draft(recipe, size, seed))
+            solved = await tester.with_references(draft(recipe, size, seed))
         except FAULTS as error:
             failed.append(recipe)
             report(f"{recipe.name}: {error}")

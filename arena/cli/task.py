@@ -85,7 +85,7 @@ def new(folder: Path) -> None:
     import shlex
 
     from arena.cli._tasks import say
-    from scenarios.new import starter, write_folder
+    from scenarios.authoring.new import starter, write_folder
 
     write_folder(folder, starter())
     name = shlex.quote(str(folder))
@@ -150,7 +150,7 @@ def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None
     import trio
 
     from arena.cli._tasks import named_recipes, solve_all
-    from scenarios.new import require_vacant, write_folder
+    from scenarios.authoring.new import require_vacant, write_folder
 
     chosen = named_recipes(names)
     for recipe in chosen:
@@ -191,8 +191,8 @@ def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None
     """
     from arena.cli._tasks import say
     from arena.errors import UsageError
+    from scenarios.authoring.new import require_vacant, write_folder
     from scenarios.importers import import_instance
-    from scenarios.new import require_vacant, write_folder
 
     instances = [file for file in files if file.suffix != ".sol"]
     solutions = {file.with_suffix(".sol") for file in instances}  # As `folder/*` names them too.

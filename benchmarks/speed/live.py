@@ -15,7 +15,7 @@ import trio
 from benchmarks.speed.measure import ARENA, measure, model
 from replays.events import Answered, CommandFinished, ModelCalled, SessionStarted
 from replays.log import open_log
-from scenarios.bench import Bench
+from scenarios.authoring.tester import TaskTester
 from scenarios.load import load_tasks
 from tests.support import Arena, events, write_task
 
@@ -75,7 +75,7 @@ def gateway(arena: Arena, chunks: int) -> str:
 
 
 async def judge(size: str) -> str:
-    bench, seconds = await Bench.local(print), {}
+    bench, seconds = await TaskTester.local(print), {}
     for task in load_tasks([], size):
         if plans := task.verifier.reference_plans:
             began = time.perf_counter()

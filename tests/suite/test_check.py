@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from scenarios.bench import Bench
-from scenarios.check import soundness
+from scenarios.authoring.check import soundness
+from scenarios.authoring.new import starter
+from scenarios.authoring.tester import TaskTester
 from scenarios.files import Files
 from scenarios.native import load_native
-from scenarios.new import starter
 from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
 from tests.episodes import bakery
@@ -53,7 +53,7 @@ def test_a_new_task_passes_and_is_never_overwritten(arena):
 async def test_each_flaw_fails_its_own_check(tmp_path, path, old, new, checks):
     files = starter() | {path: starter()[path].replace(old.encode(), new.encode())}
     task = load_native(Files(tmp_path, files), "flawed")
-    found = soundness(await Bench.local(print), task)
+    found = soundness(await TaskTester.local(print), task)
     assert {one.check async for one in found if not one.ok} == checks
 
 

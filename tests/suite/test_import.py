@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from scenarios.bench import Bench
+from scenarios.authoring.tester import TaskTester
 from scenarios.importers import import_instance
 from scenarios.task import TaskError
 from tests.support import SHARED, needs_shared
@@ -37,7 +37,7 @@ def published(*families):
 
 @needs_shared
 async def test_the_judge_gives_each_published_solution_its_published_cost():
-    bench, instances = await Bench.local(print), published("cvrp", "vrptw")
+    bench, instances = await TaskTester.local(print), published("cvrp", "vrptw")
     assert len(instances) == 8
     for path, (cost, _) in instances.items():
         task = import_instance(path, None).task()

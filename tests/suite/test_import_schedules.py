@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scenarios.bench import Bench
+from scenarios.authoring.tester import TaskTester
 from scenarios.importers import import_instance
 from scenarios.suite.program import EFFORT
 from scenarios.task import TaskError
@@ -56,7 +56,7 @@ async def solved(bench, task):
 @needs_shared
 @pytest.mark.parametrize("family", ["flexible-jobshop", "rcpsp"])
 async def test_the_solver_reaches_each_published_optimum_and_nothing_shorter_passes(family):
-    bench, instances = await Bench.local(print), published(family)
+    bench, instances = await TaskTester.local(print), published(family)
     assert len(instances) == 4
     for path, (optimum, _) in instances.items():
         task = import_instance(path, optimum).task()
@@ -71,7 +71,7 @@ async def test_the_solver_reaches_each_published_optimum_and_nothing_shorter_pas
 
 @pytest.mark.parametrize("text", [SHOP, SHOP_FROM_ZERO, PSPLIB], ids=["from 1", "from 0", "project"])
 async def test_a_small_instance_has_the_makespan_that_can_be_seen_by_eye(tmp_path, text):
-    assert (await solved(await Bench.local(print), imported(tmp_path, text).task())).verdict.objective == 7
+    assert (await solved(await TaskTester.local(print), imported(tmp_path, text).task())).verdict.objective == 7
 
 
 def test_the_two_project_layouts_give_one_task(tmp_path):

@@ -10,8 +10,8 @@ from random import Random
 import pytest
 
 from sandboxes.sandbox import File
-from scenarios.bench import Bench
-from scenarios.new import write_folder
+from scenarios.authoring.new import write_folder
+from scenarios.authoring.tester import TaskTester
 from scenarios.suite import bundled, program
 from scenarios.suite.inside.control import BOUNDS, Job
 from scenarios.suite.kit import csv_file, json_file, xlsx_file
@@ -30,7 +30,7 @@ def published(family, name):
 
 async def solved(name, files, terms):
     """The plan and the bound that a task's solver gives for these files, in a sandbox."""
-    bench, [task] = await Bench.local(print), bundled(name, "demo")
+    bench, [task] = await TaskTester.local(print), bundled(name, "demo")
     job = Job(program.scenario_of(task).package, "static", ["case"], "solve", False, program.EFFORT[None], 0, terms)
     command = f"PYTHONPATH={program.FOLDER} python -m {Job.__module__} {shlex.quote(json.dumps(job))}"
     inputs = {f"/input/case/{path}": File(content) for path, content in files.items()}

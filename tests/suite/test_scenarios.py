@@ -8,8 +8,8 @@ from typing import get_args
 import pytest
 
 from orsim.ledger import Owner
-from scenarios.bench import Bench
-from scenarios.new import write_folder
+from scenarios.authoring.new import write_folder
+from scenarios.authoring.tester import TaskTester
 from scenarios.suite import bundled, program
 from scenarios.suite.catalog import recipes, scenarios
 from scenarios.suite.draft import draft
@@ -34,19 +34,19 @@ def broken_by(plan, rules, task, case):
 async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
     rules = import_module(f"verifiers.rules.{scenario.folder.name}")
     mutants = import_module(f"tests.suite.mutants.{scenario.folder.name}").mutants
-    bench, unbroken = await Bench.local(print), set(rules.RULES)
+    tester, unbroken = await TaskTester.local(print), set(rules.RULES)
     assert set(rules.RULES.values()) <= set(get_args(Category))
     for task in (tasks := bundled(scenario.name, "demo")):
         write_folder(tmp_path / task.name, task.verifier.files)
         for case, reference in task.verifier.reference_plans.items():
             folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
             if task.type == "asof":
-                reference = await bench.decisions(task, case, json.loads(reference)["solver_source"])
+                reference = await tester.decisions(task, case, json.loads(reference)["solver_source"])
             for rule, plan in mutants(folder, json.loads(reference), terms):
                 if rule in unbroken and broken_by(plan, rules, task, folder) == {rule}:
                     if task.type == "asof":
                         plan = {"solver_source": f"left = {plan!r}\ndef decide(state): return left.pop(0)"}
-                    verdict = await bench.judge(task, {case: json.dumps(plan).encode()})
+                    verdict = await tester.judge(task, {case: json.dumps(plan).encode()})
                     named = {(one.rule, one.category) for judged in verdict.cases for one in judged.violations}
                     assert named == {(rule, rules.RULES[rule])}
                     unbroken.remove(rule)
@@ -55,7 +55,7 @@ async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
         for rule in sorted(unbroken):
             terms = dict(task.verifier.terms)
             if terms.pop(rules.SWITCHES.get(rule), None) is not None:
-                verdict = (await bench.attempt(task, method, terms)).verdict
+                verdict = (await tester.attempt(task, method, terms)).verdict
                 if any({one.rule for one in case.violations} == {rule} for case in verdict.cases):
                     unbroken.remove(rule)
     assert not unbroken

@@ -6,8 +6,8 @@ from statistics import mean
 from orsim.client import Client
 from orsim.controller import Policy
 from orsim.exchange import Exchange
-from scenarios.bench import Bench, complaint
-from scenarios.check import Finding, finding, loss
+from scenarios.authoring.check import CheckResult, loss, passes_unless
+from scenarios.authoring.tester import TaskTester, complaint
 from scenarios.suite.inside.control import MAX_REPEATS
 from scenarios.suite.inside.interview import Interview
 from scenarios.suite.program import scenario_of
@@ -19,23 +19,23 @@ MATTERS = 0.01
 GREEDY_GAP = 0.05
 
 
-async def merits(bench: Bench, task: Task, every_fact: bool) -> AsyncIterator[Finding]:
+async def suite_checks(tester: TaskTester, task: Task, every_fact: bool) -> AsyncIterator[CheckResult]:
     stated = [value for value in task.references.values() if value is not None]
     if not (task.size and stated and (scenario := scenario_of(task))):
         return
     interview = Interview(scenario.folder)
     yield await _interview(task, interview)
     if task.size == "demo":
-        yield await _asking_matters(bench, task, interview, mean(stated), every_fact)
-    verdict = (await bench.attempt(task, "greedy", task.verifier.terms)).verdict
+        yield await _asking_matters(tester, task, interview, mean(stated), every_fact)
+    verdict = (await tester.attempt(task, "greedy", task.verifier.terms)).verdict
     if verdict.objective is None:
-        yield Finding("greedy", False, complaint(verdict))
+        yield CheckResult("greedy", False, complaint(verdict))
     else:
         gap = loss(task, verdict.objective, mean(stated))
-        yield Finding("greedy", task.size == "demo" or gap >= GREEDY_GAP, f"{gap:z.1%} worse than the reference")
+        yield CheckResult("greedy", task.size == "demo" or gap >= GREEDY_GAP, f"{gap:z.1%} worse than the reference")
 
 
-async def _interview(task: Task, interview: Interview) -> Finding:
+async def _interview(task: Task, interview: Interview) -> CheckResult:
     client, history = Client(task.ledger, task.brief, Policy("paper", 1000)), list[Exchange]()
     for question in interview.questions:
         for _ in range(MAX_REPEATS):
@@ -49,25 +49,27 @@ async def _interview(task: Task, interview: Interview) -> Finding:
     public = interview.hear(*(fact.text for fact in task.ledger.facts if fact.in_brief))
     if (briefed := interview.hear(task.brief)) != public:
         faults.append(f"the brief states {briefed}, but the facts marked in_brief state {public}")
-    return finding("interview", faults, f"{len(history)} questions draw all {len(terms)} terms")
+    return passes_unless("interview", faults, f"{len(history)} questions draw all {len(terms)} terms")
 
 
-async def _asking_matters(bench: Bench, task: Task, interview: Interview, stated: float, every_fact: bool) -> Finding:
-    informed = (await bench.attempt(task, "solve", task.verifier.terms)).verdict
+async def _asking_matters(
+    tester: TaskTester, task: Task, interview: Interview, stated: float, every_fact: bool
+) -> CheckResult:
+    informed = (await tester.attempt(task, "solve", task.verifier.terms)).verdict
     if informed.objective is None:
-        return Finding("asking matters", False, f"the solver fails even with every fact. {complaint(informed)}")
+        return CheckResult("asking matters", False, f"the solver fails even with every fact. {complaint(informed)}")
     # A loss counts from the worse of the two, so that the luck of a short search is not taken for a fact's effect.
     baseline = max(stated, informed.objective, key=lambda objective: loss(task, objective, stated))
     effects = {}
     for name, texts in _without_each(task):
         if (terms := interview.hear(*texts)) != task.verifier.terms:
-            if effect := _effect(task, (await bench.attempt(task, "solve", terms)).verdict, baseline):
+            if effect := _effect(task, (await tester.attempt(task, "solve", terms)).verdict, baseline):
                 effects[name] = effect
             if len(effects) == FACTS_THAT_MATTER and not every_fact:
                 break
     said = ", ".join(f"{name} ({effect})" for name, effect in effects.items()) or "no fact matters"
     shortfall = f"with every fact a short solve is {loss(task, informed.objective, stated):z.1%} worse"
-    return Finding("asking matters", len(effects) >= FACTS_THAT_MATTER, f"{said}; {shortfall}")
+    return CheckResult("asking matters", len(effects) >= FACTS_THAT_MATTER, f"{said}; {shortfall}")
 
 
 def _without_each(task: Task) -> Iterator[tuple[str, list[str]]]:

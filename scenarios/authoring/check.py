@@ -12,7 +12,7 @@ from orsim.client import Client
 from orsim.controller import Policy
 from orsim.ledger import Fact
 from sandboxes.sandbox import File
-from scenarios.bench import Bench, complaint
+from scenarios.authoring.tester import TaskTester, complaint
 from scenarios.public_expert import expert_plans
 from scenarios.task import Task
 from verifiers.verdict import Category, Verdict
@@ -34,7 +34,7 @@ json.dump({"on": on, "kinds": kinds, "named": named}, open("/output/rules.json",
 """
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class CheckResult(Struct, frozen=True, omit_defaults=True):
     check: str
     ok: bool | None  # None where the check does not apply.
     detail: str
@@ -47,8 +47,8 @@ class Rules(Struct, frozen=True):
     named: list[str] = []  # Those that `verify` or `episode` spells out where it reports a breach.
 
 
-def finding(check: str, faults: list[str], otherwise: str) -> Finding:
-    return Finding(check, not faults, "; ".join(faults) or otherwise)
+def passes_unless(check: str, faults: list[str], otherwise: str) -> CheckResult:
+    return CheckResult(check, not faults, "; ".join(faults) or otherwise)
 
 
 def loss(task: Task, objective: float, reference: float) -> float:
@@ -56,24 +56,26 @@ def loss(task: Task, objective: float, reference: float) -> float:
     return (objective - reference) * (1 if task.direction == "minimize" else -1) / (abs(reference) or 1)
 
 
-async def soundness(bench: Bench, task: Task) -> AsyncIterator[Finding]:
+async def soundness(tester: TaskTester, task: Task) -> AsyncIterator[CheckResult]:
     """The checks for any task."""
-    if plans := task.verifier.reference_plans or await expert_plans(bench.launcher.jail, bench.spec, task) or {}:
-        first, second = await bench.judge(task, plans), await bench.judge(task, plans)
+    if plans := task.verifier.reference_plans or await expert_plans(tester.launcher.jail, tester.spec, task) or {}:
+        first, second = await tester.judge(task, plans), await tester.judge(task, plans)
         yield _reference(task, first)
-        yield finding("repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree")
+        yield passes_unless(
+            "repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree"
+        )
     else:
         missing = "expert command" if task.verifier.protocol == "public" else f"reference/{task.cases[0]}.json"
-        yield Finding("reference", None, f"there is no {missing}, so nothing shows that any plan can pass")
-    yield await _bad_plans(bench, task, plans)
-    yield await _rules(bench, task)
+        yield CheckResult("reference", None, f"there is no {missing}, so nothing shows that any plan can pass")
+    yield await _bad_plans(tester, task, plans)
+    yield await _rules(tester, task)
     leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]
-    yield finding("brief", leaks, "it quotes no hidden fact, nor the figures of one")
+    yield passes_unless("brief", leaks, "it quotes no hidden fact, nor the figures of one")
 
 
-def _reference(task: Task, verdict: Verdict) -> Finding:
+def _reference(task: Task, verdict: Verdict) -> CheckResult:
     if verdict.objective is None:
-        return Finding("reference", False, complaint(verdict))
+        return CheckResult("reference", False, complaint(verdict))
     faults = [
         f"case {one.case} gives {one.objective}, not the stated {stated}"
         for one in verdict.cases
@@ -88,21 +90,21 @@ def _reference(task: Task, verdict: Verdict) -> Finding:
     if None in task.references.values():
         figures = ", ".join(f"{one.case} = {one.objective:.10g}" for one in verdict.cases)
         detail += f". It counts towards Feas only until it is given references: {figures}"
-    found = finding("reference", faults, detail)
+    found = passes_unless("reference", faults, detail)
     return structs.replace(found, objectives={one.case: one.objective or 0 for one in verdict.cases})
 
 
-async def _bad_plans(bench: Bench, task: Task, plans: Mapping[str, bytes]) -> Finding:
+async def _bad_plans(tester: TaskTester, task: Task, plans: Mapping[str, bytes]) -> CheckResult:
     faults = []
     for text in "", "{", "{}", "[]", "null", '{"plan": NaN}':
-        verdict = await bench.judge(task, dict.fromkeys(task.cases, text.encode()))
+        verdict = await tester.judge(task, dict.fromkeys(task.cases, text.encode()))
         faults += [f"case {one.case} accepts {text!r}" for one in verdict.cases if one.outcome == "feasible"]
     # Doing nothing may be allowed, if it is worse than the reference.
-    for one in (await bench.judge(task, {case: _emptied(plan) for case, plan in plans.items()})).cases:
+    for one in (await tester.judge(task, {case: _emptied(plan) for case, plan in plans.items()})).cases:
         stated = task.references[one.case]
         if one.objective is not None and stated is not None and loss(task, one.objective, stated) <= 0:
             faults.append(f"case {one.case}: a plan with every list emptied is as good as the reference")
-    return finding("bad plans", faults, "empty and malformed plans fail")
+    return passes_unless("bad plans", faults, "empty and malformed plans fail")
 
 
 def _emptied(plan: bytes) -> bytes:
@@ -118,8 +120,8 @@ def _emptied(plan: bytes) -> bytes:
     return json.dumps([*map(emptied, parsed)] if isinstance(parsed, list) else emptied(parsed)).encode()
 
 
-async def _rules(bench: Bench, task: Task) -> Finding:
-    declared, facts = await _declared(bench, task), task.ledger.facts
+async def _rules(tester: TaskTester, task: Task) -> CheckResult:
+    declared, facts = await _declared(tester, task), task.ledger.facts
     rules = declared.on
     explained = {rule for fact in facts if fact.owner == "client" for rule in fact.rules}
     faults = [f"no fact of the client's explains {rule}" for rule, on in rules.items() if on and rule not in explained]
@@ -129,7 +131,7 @@ async def _rules(bench: Bench, task: Task) -> Finding:
         faults += [f"{fact.id} names {rule}, which is no rule" for rule in fact.rules if rule not in {"format", *rules}]
         if fact.hidden and fact.id not in (await client.answer(fact.description or fact.text, ())).disclosed:
             faults.append(f"asking about {fact.id} in the words of its description does not draw it")
-    return finding("rules", faults, f"all {sum(rules.values())} are explained by facts that can be asked for")
+    return passes_unless("rules", faults, f"all {sum(rules.values())} are explained by facts that can be asked for")
 
 
 def _misdeclared(rules: Rules) -> Iterator[str]:
@@ -141,7 +143,7 @@ def _misdeclared(rules: Rules) -> Iterator[str]:
             yield f"RULES gives {rule} the kind {kind!r}, which is none of {', '.join(get_args(Category))}"
 
 
-async def _declared(bench: Bench, task: Task) -> Rules:
+async def _declared(tester: TaskTester, task: Task) -> Rules:
     verifier = task.verifier
     code = {path: content for path, content in verifier.files.items() if path.endswith(".py")}
     if verifier.protocol == "public":  # Its rules are known only by the tags that open its messages.
@@ -151,7 +153,7 @@ async def _declared(bench: Bench, task: Task) -> Rules:
     files = {f"/workspace/{path}": File(content) for path, content in verifier.files.items()}
     files["/input/terms.json"] = File(json.dumps(verifier.terms, default=str).encode())
     files["/input/entry"] = File(verifier.entry.encode())
-    [listed] = await bench.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
+    [listed] = await tester.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
     return Rules(**json.loads(listed))
 
 

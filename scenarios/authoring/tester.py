@@ -31,7 +31,7 @@ class Attempt(Struct, frozen=True):
     verdict: Verdict
 
 
-class Bench:
+class TaskTester:
     """Its methods raise `TaskFault` where a task's own code fails."""
 
     def __init__(self, launcher: Launcher, spec: Spec) -> None:
@@ -40,8 +40,8 @@ class Bench:
         self._cores = trio.CapacityLimiter(len(os.sched_getaffinity(0)))
 
     @classmethod
-    async def local(cls, report: Report) -> "Bench":
-        launcher, spec = make_launcher("local", {}), Spec("bench", secrets=(Path(__file__).resolve().parent.parent,))
+    async def local(cls, report: Report) -> "TaskTester":
+        launcher, spec = make_launcher("local", {}), Spec("tester", secrets=(Path(__file__).resolve().parent.parent,))
         await launcher.prepare(spec.label, spec.resources, report)
         return cls(launcher, spec)
 

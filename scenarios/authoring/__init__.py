@@ -1,0 +1,1 @@
+"""Writing a task: a starter, the checks, and solving for references."""
