@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scenarios.files import Files
 from scenarios.native import load_native
-from scenarios.public import is_public, load_public
+from scenarios.public.task import is_public, load_public
 from scenarios.references import supply
 from scenarios.suite import bundled
 from scenarios.task import Size, Skipped, Task, TaskError

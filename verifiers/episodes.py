@@ -16,6 +16,11 @@ from verifiers.worker import START_SECONDS, TaskFault, Worker, WorkerDied, open_
 Window = Literal["future", "development"]
 
 
+class Commit(Struct, frozen=True):
+    plan: bytes
+    sources: dict[str, str] = {}  # The agent's code at the time, where the task has a source review.
+
+
 class Turn(Finding):
     """An episode's reply to a decision. Its last is also the finding."""
 

@@ -1,22 +1,23 @@
-"""Puts plans to a task's own code, in the way that its type and layout call for."""
+"""Puts plans to a task's own code, in the way that its type calls for."""
 
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
 import trio
 from msgspec import Raw, Struct
 
-from verifiers import review
 from verifiers.episodes import Episodes, Turn
 from verifiers.finding import Finding, malformed
 from verifiers.pool import Pool
-from verifiers.rolling import Commit
 from verifiers.verifier import Verifier
 from verifiers.worker import START_SECONDS, TaskFault, Worker
 
 UNREADABLE = (ValueError, RecursionError)
+
+Reviewer = Callable[[str, str], Awaitable[str]]
+"""One model call: a system prompt and a user message in, the reply's text out."""
 
 
 class _Delivered(Struct):
@@ -30,17 +31,20 @@ def source_of(plan: bytes) -> str:
 
 class Examiner:
     def __init__(
-        self, pool: Pool, episodes: Episodes, seconds: float, verifier: Verifier, reviewer: review.Reviewer | None
+        self, pool: Pool, episodes: Episodes, seconds: float, verifier: Verifier, reviewer: Reviewer | None
     ) -> None:
         self._pool, self._episodes, self._seconds = pool, episodes, seconds
         self._verifier, self._reviewer = verifier, reviewer
-        self._reviews = 0
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Why its verdicts may not compare with others."""
+        return ()
 
     async def examine(self, plans: Mapping[str, bytes]) -> dict[str, Finding]:
         if self._verifier.type == "static":
             return await self._finished(plans)
-        rolling = self._public_rolling if self._verifier.protocol == "public" else self._rolling
-        examine = self._asof if self._verifier.type == "asof" else rolling
+        examine = self._asof if self._verifier.type == "asof" else self._rolling
         return {case: await examine(case, plan) for case, plan in plans.items()}
 
     async def _asof(self, case: str, plan: bytes) -> Finding:
@@ -57,48 +61,19 @@ class Examiner:
             return malformed(f"the plan must be a list of decisions: {error}")
         async with self._episodes.open(self._verifier) as episode:
             turns = [turn async for turn in episode.replay(case, decisions)]
-        return _unfinished(turns, len(decisions)) or turns[-1]
+        return unfinished(turns, len(decisions)) or turns[-1]
 
-    async def _public_rolling(self, case: str, plan: bytes) -> Finding:
-        try:
-            commits = msgspec.json.decode(plan, type=list[Commit])
-        except UNREADABLE:  # Not commits, but the finished plan that an expert's command writes.
-            return (await self._finished({case: plan}))[case]
-        async with self._episodes.open(self._verifier) as episode:
-            turns = [turn async for turn in episode.replay(case, [commit.plan for commit in commits])]
-            if failure := _unfinished(turns, len(commits)):
-                return failure
-            if (final := await episode.finalize()).refused:
-                return final
-        finished = {case: final.state.encode()}
-        finding = (await self._finished(finished))[case]
-        if finding.objective is None or not (self._verifier.reviewed and self._reviewer):
-            return finding
-        reviewed = (await self._finished(finished, review.evidence(commits, [t.state for t in turns[:-1]])))[case]
-        # The plan has passed all else. So only the reviewer, or a lack of any source to review, can fail it now.
-        unasked = not self._reviews and all(commit.sources for commit in commits)
-        if reviewed.violations or (reviewed.message is not None and unasked):
-            cause = reviewed.violations[0].message if reviewed.violations else reviewed.message
-            raise TaskFault(f"the source review did not take place: {cause}")
-        return reviewed
-
-    async def _finished(self, plans: Mapping[str, bytes], evidence: Any = None) -> dict[str, Finding]:
+    async def _finished(self, plans: Mapping[str, bytes]) -> dict[str, Finding]:
         if not plans:
             return {}
         async with self._pool.worker(self._verifier.files) as worker:
-            return {case: await self._judge(worker, case, plan, evidence) for case, plan in plans.items()}
+            return {case: await self._judge(worker, case, plan) for case, plan in plans.items()}
 
-    async def _judge(self, worker: Worker, case: str, plan: bytes, evidence: Any) -> Finding:
+    async def _judge(self, worker: Worker, case: str, plan: bytes, evidence: Any = None) -> Finding:
         verifier = self._verifier
         how = {"protocol": verifier.protocol, "entry": verifier.entry, "terms": verifier.terms}
         what = {"case": case, "path": verifier.cases[case], "plan": plan, "evidence": evidence}
-        finding = await self._call(worker, "judge", **how, **what, seconds=self._seconds)
-        while finding.question and self._reviewer:
-            self._reviews += 1
-            if self._reviews > review.MAX_REQUESTS:
-                raise TaskFault(f"the source review made more than {review.MAX_REQUESTS} requests")
-            finding = await self._call(worker, "answer", reply=await self._reviewer(*finding.question))
-        return finding
+        return await self._call(worker, "judge", **how, **what, seconds=self._seconds)
 
     async def _call(self, worker: Worker, operation: str, **arguments: object) -> Finding:
         with trio.move_on_after(START_SECONDS + self._seconds):
@@ -109,7 +84,7 @@ class Examiner:
         raise TaskFault("the judge stopped answering")
 
 
-def _unfinished(turns: list[Turn], decisions: int) -> Finding | None:
+def unfinished(turns: list[Turn], decisions: int) -> Finding | None:
     """What is wrong, unless the decisions took the episode exactly to its end."""
     if turns[-1].refused:
         return turns[-1]

@@ -1,8 +1,5 @@
 """What task code reports of one case, and the verdict that follows from it."""
 
-import re
-from collections.abc import Collection, Iterator
-
 from msgspec import Struct, convert
 
 from sandboxes.spec import MIB
@@ -29,18 +26,9 @@ def malformed(message: str) -> Finding:
     return Finding(violations=(Violation("format", message, "IMP"),))
 
 
-def conclude(case: str, finding: Finding | None, anchors: Collection[str]) -> CaseVerdict:
+def conclude(case: str, finding: Finding | None) -> CaseVerdict:
     if finding is None:
         return CaseVerdict(case, "not_submitted")
     if finding.objective is not None and not finding.violations:
         return CaseVerdict(case, "feasible", finding.objective)
-    violations = finding.violations or tuple(_tagged(finding.message or "", anchors))
-    return CaseVerdict(case, "infeasible", violations=violations)
-
-
-def _tagged(message: str, anchors: Collection[str]) -> Iterator[Violation]:
-    """Split a public verifier's message where a bracketed tag opens a clause. Only the ledger's tags are rule ids."""
-    for clause in re.split(r"[;|\n]\s*(?=\[[^\[\]\s]+\])", message):
-        rules = dict.fromkeys(tag for tag in re.findall(r"\[([^\[\]]+)\]", clause) if tag in anchors)
-        for rule in rules or [None]:
-            yield Violation(rule, clause.strip()[:1000])
+    return CaseVerdict(case, "infeasible", violations=finding.violations)

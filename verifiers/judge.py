@@ -7,11 +7,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import trio
 
 from sandboxes.spec import MIB, Jail, Spec
+from verifiers.adapter import adapter_for
 from verifiers.episodes import Episodes
-from verifiers.examiner import Examiner
+from verifiers.examiner import Examiner, Reviewer
 from verifiers.finding import DIED, MAX_PLAN, Finding, conclude, malformed
 from verifiers.pool import Pool
-from verifiers.review import NOT_REVIEWED, Reviewer
 from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
 from verifiers.worker import TaskFault
@@ -33,7 +33,7 @@ class Judge:
         reviewer: Reviewer | None = None,
     ) -> Verdict:
         """For any type of task. Raises `TaskFault` where the verifier, and not the plans, is to blame."""
-        examiner = Examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
+        examiner = adapter_for(verifier).examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
         async with self._slots:
             findings = await examiner.examine(plans)
         for case, finding in findings.items():
@@ -44,9 +44,8 @@ class Judge:
             await self._try_references(examiner, controls)
         for case in oversized:
             findings[case] = malformed(f"the plan is larger than {MAX_PLAN // MIB} MiB")
-        cases = tuple(conclude(case, findings.get(case), verifier.anchors) for case in verifier.cases)
-        unreviewed = verifier.reviewed and not (reviewer and verifier.type == "rolling")  # Evidence is made of commits.
-        return Verdict(cases, verifier.digest, (NOT_REVIEWED,) if unreviewed else ())
+        cases = tuple(conclude(case, findings.get(case)) for case in verifier.cases)
+        return Verdict(cases, verifier.digest, examiner.caveats)
 
     async def _try_references(self, examiner: Examiner, references: Mapping[str, bytes]) -> None:
         """A slip in a verifier must not score every plan zero."""

@@ -1,20 +1,15 @@
 """A rolling task's commits: the rounds that they open, and the plans that they add up to."""
 
 import json
-from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
-from verifiers.episodes import Episodes, Turn, join
+from verifiers.adapter import adapter_for
+from verifiers.episodes import Commit as Commit
+from verifiers.episodes import Episodes, Turn
 from verifiers.verifier import Verifier
-
-
-class Commit(Struct, frozen=True):
-    plan: bytes
-    sources: dict[str, str] = {}  # The agent's code at the time, where the task has a source review.
 
 
 class Round(Struct, frozen=True):
@@ -30,7 +25,7 @@ class Refusal(Struct, frozen=True):
 async def unfold(episodes: Episodes, verifier: Verifier, commits: Sequence[bytes]) -> list[Round] | Refusal:
     """The first round, and the one that each commit opens. Played from the start, so no process has to last."""
     try:
-        decisions = _decisions(verifier, commits)
+        decisions = adapter_for(verifier).decisions(commits)
     except (ValueError, RecursionError) as error:
         return Refusal(f"the plan must be a JSON object with a decision for each open case ({error})")
     turns: dict[str, list[Turn]] = {}
@@ -47,27 +42,12 @@ async def unfold(episodes: Episodes, verifier: Verifier, commits: Sequence[bytes
 
 
 def plans_of(verifier: Verifier, commits: Sequence[Commit]) -> dict[str, bytes]:
-    """What the judge is given. A public task's commits need not be JSON, so they are kept as bytes."""
-    if not commits:
-        return {}
-    if verifier.protocol == "public":
-        return dict.fromkeys(verifier.cases, msgspec.json.encode(commits))
-    return {case: join(own) for case, own in _decisions(verifier, [commit.plan for commit in commits]).items()}
-
-
-def _decisions(verifier: Verifier, commits: Sequence[bytes]) -> dict[str, list[bytes]]:
-    if verifier.protocol == "public":
-        return {case: list(commits) for case in verifier.cases}
-    plans = [msgspec.json.decode(commit.removeprefix(BOM_UTF8), type=dict[str, Raw]) for commit in commits]
-    return {case: [bytes(plan[case]) for plan in plans if case in plan] for case in verifier.cases}
+    return adapter_for(verifier).plans(commits) if commits else {}
 
 
 def _round(verifier: Verifier, turns: Mapping[str, Sequence[Turn]], index: int) -> Round:
     now = {case: own[index] for case, own in turns.items() if index < len(own)}
     over = all(turn.over for turn in now.values())
     states = {case: json.loads(turn.state) for case, turn in now.items() if turn.state}
-    if verifier.protocol == "public":
-        [state] = states.values()
-    else:
-        state = {"phase": "completed"} if over else {"phase": "decision", "round": index + 1, "cases": states}
+    state = adapter_for(verifier).state(states, index + 1, over)
     return Round(state, {path: content for turn in now.values() for path, content in turn.files.items()}, over)

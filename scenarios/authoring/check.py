@@ -13,7 +13,7 @@ from orsim.controller import Policy
 from orsim.ledger import Fact
 from sandboxes.sandbox import File
 from scenarios.authoring.tester import TaskTester, complaint
-from scenarios.public_expert import expert_plans
+from scenarios.public.expert import expert_plans
 from scenarios.task import Task
 from verifiers.verdict import Category, Verdict
 

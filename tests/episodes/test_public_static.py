@@ -5,7 +5,7 @@ import pytest
 
 from sandboxes.spec import Spec
 from scenarios.load import load_task, load_tasks
-from scenarios.public_expert import expert_plans
+from scenarios.public.expert import expert_plans
 from scenarios.references import write_references
 from scenarios.task import Skipped, TaskError
 from tests.episodes import public

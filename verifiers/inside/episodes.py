@@ -1,8 +1,6 @@
 """Steps through one case's episode: a state goes out, a decision comes in, and at the end there is a finding."""
 
 import json
-import os
-import sys
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Generator, Mapping
 from importlib import import_module
@@ -83,12 +81,7 @@ current: Any
 def begin(protocol: str, entry: str, terms: Any, case: str, path: str, future: str) -> Turn:
     global current
     try:
-        if protocol == "public":
-            current = import_module(".public_rolling", __package__).Episode(entry)
-        else:
-            sys.path.insert(0, os.getcwd())
-            module, paths = import_module(entry), (Path(path).absolute(), Path(future).absolute())
-            current = Episode(module.episode, module.RULES, *paths, terms, f"/input/rounds/{case}")
+        current = import_module(f".{protocol}", __package__).episode(entry, terms, case, path, future)
         first: Turn = current.begin()
     except BaseException as error:
         return {"fault": f"the episode does not begin: {describe(error)}"}
@@ -105,6 +98,7 @@ def step(decision: bytes) -> Turn:
 
 def finalize() -> Turn:
     try:
-        return {"state": current.finalize()}
+        turn: Turn = current.finalize()
     except BaseException as error:
         return blame(error) | {"refused": True}
+    return turn

@@ -5,10 +5,11 @@ import math
 
 TYPE_CHECKING = False  # Importing `typing` would double a judging's start-up time.
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     Finding = dict[str, Any]
+    Check = Callable[[str, str, bytes], Finding]  # Takes a case's name, its path and the plan.
 
 MAX_PER_RULE = 20
 

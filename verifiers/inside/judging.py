@@ -6,19 +6,16 @@ import select
 import sys
 import time
 from importlib import import_module
-from pathlib import Path
 
-from .findings import BrokenContract, Violations, blame, crash, describe, finite, malformed, parse, text
+from .findings import blame, crash, describe
 
 TYPE_CHECKING = False  # Importing `typing` would double this program's start-up time.
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator, Iterator
     from typing import Any
 
-    from .findings import Finding
+    from .findings import Check, Finding
     from .review import Review
-
-    Check = Callable[[str, str, Any], Finding]
 
 watching: "Generator[Finding, Any, None]"
 
@@ -28,12 +25,13 @@ def judge(
 ) -> "Finding":
     """With `evidence` for a source review, the reply may be a question for the reviewer: `answer` goes on from it."""
     global watching
+    load = import_module(f".{protocol}", __package__).load
     review = import_module(".review", __package__).Review(entry, evidence) if evidence else None
     outlet, inlet = os.pipe()
     if (child := os.fork()) == 0:
         try:
             with open(inlet, "w") as report:
-                for word in findings(protocol, entry, terms, case, os.path.abspath(path), plan, review):
+                for word in findings(load, entry, terms, case, os.path.abspath(path), plan, review):
                     print(json.dumps(word), file=report, flush=True)
                 print(file=report)  # The end, since a process that the verifier left may keep the pipe open.
         finally:
@@ -74,58 +72,16 @@ def watch(child: int, outlet: int, seconds: float, review: "Review | None") -> "
 
 
 def findings(
-    protocol: str, entry: str, terms: "Any", case: str, path: str, plan: bytes, review: "Review | None"
+    load: "Callable[..., Check]", entry: str, terms: "Any", case: str, path: str, plan: bytes, review: "Review | None"
 ) -> "Iterator[Finding]":
     yield {"fault": "the verifier died while loading"}
     try:
-        check = load_public(entry, review) if protocol == "public" else load_arena(entry, terms)
+        check = load(entry, terms, review)
     except BaseException as error:
         yield {"fault": f"the verifier does not load: {describe(error)}"}
         return
     yield crash("die")
     try:
-        parsed = parse(plan)
-    except (ValueError, RecursionError, MemoryError) as error:
-        yield malformed(f"the plan is not valid JSON: {describe(error)}")
-        return
-    try:
-        yield check(case, path, parsed)
+        yield check(case, path, plan)
     except BaseException as error:
         yield blame(error)
-
-
-def load_arena(name: str, terms: "dict[str, Any]") -> "Check":
-    sys.path.insert(0, os.getcwd())
-    module = import_module(name)
-    violations, verify, objective = Violations(module.RULES), module.verify, module.objective
-
-    def check(_: str, path: str, plan: "Any") -> "Finding":
-        for rule, message in verify(Path(path), plan, terms):
-            violations.add(rule, message)
-        if listed := violations.listed():
-            return {"violations": listed}
-        return {"objective": finite(objective(Path(path), plan, terms))}
-
-    return check
-
-
-def load_public(program: str, review: "Review | None") -> "Check":
-    sys.path.insert(0, os.path.abspath(program))
-    os.chdir(os.path.dirname(program))
-    verify, evaluate = import_module("verifier").verify, import_module("evaluator").evaluate
-
-    def check(case: str, path: str, plan: "Any") -> "Finding":
-        # Written out again, so that a byte-order mark or an encoding makes no difference to the task's own parser.
-        os.makedirs("submitted", exist_ok=True)
-        with open(submitted := os.path.abspath(f"submitted/{case}.json"), "w") as file:
-            json.dump(plan, file)
-        if review:
-            review.lay_out(path, submitted)
-        verdict = verify(path, submitted)
-        if not (isinstance(verdict, tuple) and len(verdict) == 2):
-            raise BrokenContract("verify() must return a tuple of two")
-        if verdict[0]:
-            return {"objective": finite(evaluate(path, submitted))}
-        return {"message": text(verdict[1], 100_000)}
-
-    return check

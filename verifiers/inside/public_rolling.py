@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .episodes import Turn, encoded
-from .findings import BrokenContract, blame, describe, parse
+from .findings import BrokenContract, blame, describe, finite, text
 
 MODULES = ("_grocery_rolling", "_suite_rolling", "_sharedbike_rolling")
 BIKES = {
@@ -48,11 +48,16 @@ class Episode:
         except Exception as error:
             raise BrokenContract(f"the next round does not open: {describe(error)}") from None
 
-    def finalize(self) -> str:
-        parsed = list(map(parse, self._commits))
-        if hasattr(self._episode, "finalize_locked_submissions"):
-            return json.dumps(self._episode.finalize_locked_submissions(parsed, self._commits))
-        return json.dumps(self._episode.finalize_submissions(parsed))
+    def finalize(self) -> Turn:
+        parsed = [json.loads(commit, parse_constant=finite) for commit in self._commits]
+        try:
+            if hasattr(self._episode, "finalize_locked_submissions"):
+                plan = self._episode.finalize_locked_submissions(parsed, self._commits)
+            else:
+                plan = self._episode.finalize_submissions(parsed)
+        except ValueError as error:  # This is how a finalizer reports a broken business rule.
+            return {"message": text(error, 100_000), "refused": True}
+        return {"state": json.dumps(plan)}
 
     def _advance(self, method: str, *arguments: bytes) -> Turn:
         """On a copy, so that a plan which fails half way leaves no mark."""
@@ -72,7 +77,7 @@ def _publish(episode: Any) -> Turn:
         folder = f"{spec['mount']}/epoch_{episode.epoch}"
         state |= {spec["key"]: f"{folder}/{spec['filename']}", "state_file": f"{folder}/state.json"}
         files = {state[spec["key"]]: _table(spec["fields"], rows), state["state_file"]: json.dumps(state)}
-    return {"state": json.dumps(state), "files": {path: encoded(text) for path, text in files.items()}, "over": over}
+    return {"state": json.dumps(state), "files": {path: encoded(data) for path, data in files.items()}, "over": over}
 
 
 def _shown(episode: Any, over: bool) -> tuple[Any, Any] | None:

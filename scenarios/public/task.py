@@ -1,4 +1,4 @@
-"""The public OR-License benchmark's layout. docs/public-benchmark.md describes it."""
+"""Reads one public task's folder."""
 
 import json
 import math
@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from scenarios import public_data
 from scenarios.files import Files
-from scenarios.public_ledger import read_ledger
+from scenarios.public.data import digest_mounts, for_agent, for_judge
+from scenarios.public.ledger import read_ledger
 from scenarios.references import Finite, mismatch
 from scenarios.task import Direction, Skipped, Task, TaskType
 from verifiers.verifier import Verifier, digest_of
@@ -78,7 +78,7 @@ def load_public(folder: Path) -> Task | Skipped:
     if type == "asof":  # Its `evaluate` gives a constant, so judging it here would report a false score.
         solvers = " or ".join(manifest.environment.solvers).upper() or "a commercial solver"
         return Skipped(folder.name, f"it needs its authors' backtester and market data, and a licence for {solvers}")
-    if isinstance(mounts := public_data.for_agent(folder, type), Skipped):
+    if isinstance(mounts := for_agent(folder, type), Skipped):
         return mounts
     files = Files.read(folder, *PARTS)
     cases, ledger = _cases(files, type), read_ledger(files)
@@ -95,7 +95,7 @@ def load_public(folder: Path) -> Task | Skipped:
         ledger=ledger,
         inputs={f"{case}.json": data for case, data in cases.items() if type == "static"},
         mounts=mounts,
-        other_data=digest_of(public_data.digest_mounts(mounts), revealed) if mounts or revealed else "",
+        other_data=digest_of(digest_mounts(mounts), revealed) if mounts or revealed else "",
         references=_references(files, manifest, cases),
         groups=_groups(files, cases),
         verifier=verifier,
@@ -118,7 +118,7 @@ def _verifier(files: Files, type: TaskType, cases: Mapping[str, bytes], anchors:
         program[POLICY] = json.dumps(policy | {"enabled": False}).encode()
     paths = {case: f"private/inputs/{case}.json" for case in cases}
     staged = {f"private/program/{path}": data for path, data in program.items()}
-    staged |= {paths[case]: data for case, data in cases.items()} | public_data.for_judge(files)
+    staged |= {paths[case]: data for case, data in cases.items()} | for_judge(files)
     return Verifier(
         protocol="public",
         type=type,

@@ -1,16 +1,13 @@
 """The source review of some public tasks, in which a model checks the agent's code against the task's criteria."""
 
 from base64 import b64encode
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
 import msgspec
 
-from verifiers.rolling import Commit
-
-Reviewer = Callable[[str, str], Awaitable[str]]
-"""One model call: a system prompt and a user message in, the reply's text out."""
+from verifiers.episodes import Commit
 
 NOT_REVIEWED = "judged without the task's source review, so not comparable with official results"
 MAX_REQUESTS = 100  # The public tasks make at most 24.

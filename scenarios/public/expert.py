@@ -7,8 +7,8 @@ from msgspec import Struct, structs
 
 from sandboxes.spec import Jail, Spec
 from scenarios.files import Files
-from scenarios.public import Manifest
-from scenarios.public_data import SHARED
+from scenarios.public.data import SHARED
+from scenarios.public.task import Manifest
 from scenarios.task import Task
 from verifiers.worker import TaskFault, open_worker
 

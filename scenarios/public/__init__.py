@@ -1,0 +1,1 @@
+"""Loads tasks in the public OR-License benchmark's layout. docs/public-benchmark.md describes it."""
