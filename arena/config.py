@@ -22,7 +22,7 @@ VERBATIM = ("consultant", "greedy")
 SECTIONS = {"limits": Limits, "resources": Resources}
 
 
-def settle(config: Path | None, flags: Mapping[str, Any]) -> Settings:
+def load_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
     """`flags` are named as the settings are, but for `agents`, `models`, `agent_command`, `agent_mount` and `arms`."""
     flags = {name: value for name, value in flags.items() if value not in (None, ())}
     if "references" in flags:

@@ -19,7 +19,7 @@ import click
 import msgspec
 import zstandard
 
-from arena.recorder import Recorder, create_log
+from arena.recording.recorder import Recorder, create_log
 from orsim.controller import decide
 from orsim.exchange import Exchange
 from orsim.ledger import Fact, Ledger
@@ -30,7 +30,7 @@ from replays.analysis.results import CATEGORIES
 from replays.blob import Blob
 from replays.chain import GENESIS
 from replays.settings import Entrant, Model, Price, Settings
-from replays.workspace import plan_path
+from replays.state.workspace import plan_path
 from verifiers.verdict import CaseVerdict, Verdict, Violation
 
 Entry = tuple[str | None, e.Event]

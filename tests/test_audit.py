@@ -7,13 +7,13 @@ from contextlib import closing
 import pytest
 from msgspec import structs
 
-from arena.recorder import create_log
+from arena.recording.recorder import create_log
 from orsim.client import notice
 from orsim.controller import Withheld
 from orsim.exchange import Exchange
 from orsim.refusals import LINES
 from replays import events as e
-from replays.audit import audit
+from replays.audit.auditor import audit
 from replays.blob import Blob
 from replays.log import open_log
 from replays.settings import Entrant, Limits, Settings

@@ -4,9 +4,9 @@ from unittest.mock import Mock
 
 import trio
 
-from arena.clock import Clock
+from arena.sessions.clock import Clock
 from replays import events as e
-from replays.analysis.attempt import worked
+from replays.state.attempt import worked
 
 
 async def test_a_pause_before_the_start_leaves_the_limit_as_it_was(autojump_clock):

@@ -7,7 +7,7 @@ import pytest
 import trio
 import zstandard
 
-from arena.recorder import create_log, open_recorder
+from arena.recording.recorder import create_log, open_recorder
 from replays import events as e
 from replays.blob import Blob
 from replays.log import LogError, Tampered, open_log

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replays import metrics
 from replays.blob import Blob
 from replays.events import ModelReplied
-from replays.metrics import Trial
-from replays.tally import Spend
+from replays.scoring import metrics
+from replays.scoring.metrics import Trial
+from replays.state.run import Spend
 
 MIN, MAX = True, False
 

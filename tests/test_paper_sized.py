@@ -9,11 +9,13 @@ import pytest
 import trio
 from msgspec import structs
 
-from arena import play, recorder, runner
-from arena.book import open_book
-from arena.display import Display
 from arena.errors import ModelFault
-from arena.setup import Setup
+from arena.recording import recorder
+from arena.recording.open_log import open_for_writing
+from arena.runs import runner
+from arena.runs.display import Display
+from arena.runs.setup import Setup
+from arena.sessions import lifecycle
 from orsim.client import ClientFault
 from replays import events as e
 from replays.log import open_log
@@ -104,7 +106,7 @@ def world(monkeypatch):
 
     world = World()
     monkeypatch.setattr(recorder, "on_asyncio", blocking)
-    monkeypatch.setattr(play, "open_sandbox", world.open_sandbox)
+    monkeypatch.setattr(lifecycle, "open_sandbox", world.open_sandbox)
     return world
 
 
@@ -116,8 +118,8 @@ async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path,
     recorder.create_log(path := tmp_path / "run.db", runner.opening(settings, setup, []))
 
     async def take_up():
-        async with open_book(path) as book, setup.open_run(book, None) as run:
-            return await runner.conduct(structs.replace(run, judge=world), setup.agents, Display())
+        async with open_for_writing(path) as opened, setup.open_run(opened, None) as run:
+            return await runner.run_sessions(structs.replace(run, judge=world), setup.agents, Display())
 
     for hours in 30, 50:
         with trio.move_on_after(hours * HOUR + 1) as stopped:

@@ -2,12 +2,12 @@
 
 import pytest
 
-from arena.recorder import create_log
+from arena.recording.recorder import create_log
 from replays import events as e
-from replays.experiment import open_experiment
-from replays.scoreboard import warnings
-from replays.scores import score
+from replays.scoring.scoreboard import warnings
+from replays.scoring.scores import score
 from replays.settings import Entrant, Model, Settings
+from replays.state.experiment import open_experiment
 from sandboxes.spec import Resources
 
 ENTRANTS = Entrant(name="mine", agent="command"), Entrant(name="cli", agent="codex")
@@ -22,7 +22,7 @@ def scores(folder, *logs):
     for number, log in enumerate(logs):
         create_log(folder / str(number), log)
     with open_experiment(sorted(folder.iterdir())) as experiment:
-        return score(experiment.tally, experiment.head)
+        return score(experiment.state, experiment.head)
 
 
 @pytest.mark.parametrize(

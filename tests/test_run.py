@@ -7,7 +7,7 @@ import pytest
 
 from replays import events as e
 from replays.log import open_log
-from replays.workspace import files_after
+from replays.state.workspace import files_after
 from tests.support import BEST, HEAVY, TASK, WASTEFUL, deliver, events, write_task
 
 

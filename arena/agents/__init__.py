@@ -1,34 +1,16 @@
 """Agents. To add one, write a module with `prepare`, and name it in KINDS."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from arena.session import Session
-    from replays.events import Ending
+    from arena.sessions.agent import Agent
     from replays.settings import Entrant
     from sandboxes.spec import Report
     from scenarios.task import Task
-
-
-class Agent(Protocol):
-    """One entrant's way of working. It serves all that entrant's sessions at once."""
-
-    @property
-    def resumable(self) -> bool:
-        """Whether it can go on from `session.history`, rather than start again."""
-
-    @property
-    def mounts(self) -> Mapping[str, Path]: ...
-
-    @property
-    def versions(self) -> Mapping[str, str]: ...
-
-    async def work(self, session: "Session") -> "Ending": ...
 
 
 class Kind(Struct, frozen=True):
@@ -48,7 +30,7 @@ KINDS = {
 }
 
 
-async def prepare_agent(entrant: "Entrant", tasks: Sequence["Task"], report: "Report") -> Agent:
+async def prepare_agent(entrant: "Entrant", tasks: Sequence["Task"], report: "Report") -> "Agent":
     """Install what the agent needs, or raise `UsageError` or `SetupError`, before any session starts."""
     agent: Agent = await import_module(f"{__name__}.{KINDS[entrant.agent].module}").prepare(entrant, tasks, report)
     return agent

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from arena import instructions
 from arena.agents.program import run_program
-from arena.desk import NOTICES
 from arena.gateway import URL
 from arena.installs import install_from_npm, npm_platform
-from arena.session import Session
+from arena.sessions import instructions
+from arena.sessions.client import NOTICES
+from arena.sessions.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
 from sandboxes.sandbox import File

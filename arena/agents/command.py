@@ -9,7 +9,7 @@ from msgspec import Struct
 from arena.agents.command_code import frozen_copy
 from arena.agents.program import run_program
 from arena.models.access import access, known_keys
-from arena.session import Session
+from arena.sessions.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
 from sandboxes.spec import Report

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from arena.agents.program import run_program
 from arena.errors import UsageError
-from arena.session import Session
+from arena.sessions.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
 from sandboxes.spec import Report
@@ -23,7 +23,7 @@ class Control(Struct, frozen=True):
     versions: Mapping[str, str] = {}
 
     async def work(self, session: Session) -> Ending:
-        task, seed = session.task, session.run.settings.seed
+        task, seed = session.task, session.settings.seed
         await session.sandbox.put(program.code(task))
         return await run_program(
             session, program.command(task, self.method, program.EFFORT[task.size], seed, self.asks)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from arena.session import Session
+from arena.sessions.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
 from sandboxes.spec import Report

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from arena import instructions
 from arena.errors import ModelFault
 from arena.scopes import background
-from arena.session import Session
+from arena.sessions import instructions
+from arena.sessions.session import Session
 from replays.blob import Blob
 from replays.events import CommandFinished, Ending
 from sandboxes.sandbox import File
@@ -38,13 +38,13 @@ async def run_program(
 
     async with open_gateway(session, translator) as gateway:
         finished = await _run(session, command, again or command, {**gateway.env, **env})
-        gateway.excuse(finished.exit_code, own_context=again is None)
-        if again and not session.journal.standing.budgeted.calls:  # A maker's CLI that could not even start.
+        gateway.raise_if_provider_failed(finished.exit_code, own_context=again is None)
+        if again and not session.log.state.budgeted.calls:  # A maker's CLI that could not even start.
             raise ModelFault(
                 f"{session.entrant.agent} ended before it called its model: {finished.output.text()[-500:]}"
             )
         return "exited"
-    session.journal.note(CommandFinished(Blob.of(b""), 0, None))
+    session.log.note(CommandFinished(Blob.of(b""), 0, None))
     return gateway.limit or "exited"
 
 
@@ -64,4 +64,4 @@ async def _watch(session: Session) -> None:
     """A program may take no steps that the arena can see, so its files are recorded as time passes."""
     while True:
         await trio.sleep(WATCH_SECONDS)
-        session.journal.note(*await session.workspace.changes())
+        session.log.note(*await session.workspace.changes())

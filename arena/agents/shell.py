@@ -10,11 +10,10 @@ from msgspec import Struct, structs
 from arena.agents.shell_history import clip, shorten
 from arena.agents.shell_texts import CUT_SHORT, MAX_SHOWN, SYSTEM, TOOLS, misuse, resumed, shown
 from arena.errors import ModelFault
-from arena.models.apis.shapes import Json, ToolCall, Turn, parsed, user
-from arena.models.caller import caller_for
+from arena.models.apis.shapes import Json, ModelTurn, ToolCall, parsed, user
 from arena.models.increments import messages_of
-from arena.models.wire import Reply, decode, encode
-from arena.session import Session
+from arena.models.wire import ModelReply, decode, encode
+from arena.sessions.session import Session
 from replays import events as e
 from replays.settings import Entrant
 from sandboxes.spec import Report
@@ -39,7 +38,7 @@ async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Sh
 class Conversation:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._caller = caller_for(session)
+        self._caller = session.caller()
         self._api = self._caller.provider.api
         self._opening = self._caller.provider.opening(SYSTEM, session.instructions, TOOLS)
         self._messages = list(self._opening.messages)
@@ -50,20 +49,20 @@ class Conversation:
         ending = await self._take_up()
         while not ending:
             turn = await self._next_turn()
-            ending = await self._act(turn) if isinstance(turn, Turn) else turn
+            ending = await self._act(turn) if isinstance(turn, ModelTurn) else turn
         return ending
 
-    async def _next_turn(self) -> Turn | e.Limit:
+    async def _next_turn(self) -> ModelTurn | e.Limit:
         while not (limit := self._session.limit_reached()):
             outcome = await self._caller.call(structs.replace(self._opening, messages=self._messages))
-            if isinstance(outcome, Reply):
+            if isinstance(outcome, ModelReply):
                 return outcome.turn
             if not (outcome.overflow and (cut := shorten(self._api, self._messages, len(self._opening.messages)))):
                 raise ModelFault(self._caller.provider.complaint(outcome))
-            self._session.journal.note(e.HistoryShortened(cut))
+            self._session.log.note(e.HistoryShortened(cut))
         return limit
 
-    async def _act(self, turn: Turn) -> e.Ending | None:
+    async def _act(self, turn: ModelTurn) -> e.Ending | None:
         await trio.lowlevel.checkpoint_if_cancelled()  # The reply may have come after the time was up.
         self._add(*turn.messages)
         outputs = [await self._carry_out(call) for call in turn.calls]

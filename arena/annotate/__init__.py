@@ -12,14 +12,14 @@ from arena.annotate.annotator import Annotator
 from arena.annotate.sheet import read_sheet, source_named
 from arena.annotate.subject import BadLabel, Subject
 from arena.errors import ModelFault, UsageError
-from arena.journal import Journal
 from arena.models import open_providers, resolve
-from arena.recorder import Recorder, open_recorder
+from arena.recording.recorder import Recorder, open_recorder
+from arena.recording.session_log import SessionLog
 from arena.scopes import for_each
 from replays.events import ModelReplied, Record
-from replays.experiment import Experiment, open_experiment
 from replays.settings import Model
-from replays.tally import Spend, Standing
+from replays.state.experiment import Experiment, open_experiment
+from replays.state.run import SessionState, Spend
 from replays.terminal import counted
 
 
@@ -66,15 +66,16 @@ async def by_model(path: Path, name: str, options: Options, say: Callable[[str],
     outcome = Outcome(source_named(options.source or name), Counter())
     budget = _Budget(options.max_cost)
     async with open_providers([model]) as providers, _opened(path) as (experiment, recorder):
-        judged = [one for one in experiment.tally.sessions.values() if one.verdicts]
+        judged = [one for one in experiment.state.sessions.values() if one.verdicts]
         recorder.observers.append(budget.observe)
         annotator = Annotator(providers.of(model), outcome.source, options.window, budget.check)
 
-        async def label(standing: Standing) -> None:
+        async def label(state: SessionState) -> None:
+            log = SessionLog(recorder, experiment.logs[0], state)
             try:
-                if await annotator.label(Subject(experiment, standing.id), Journal(recorder, standing), options.again):
+                if await annotator.label(Subject(experiment, state.id), log, options.again):
                     outcome.labelled += 1
-                    say(f"session {standing.id} is labelled ({outcome.labelled + outcome.already}/{len(judged)})")
+                    say(f"session {state.id} is labelled ({outcome.labelled + outcome.already}/{len(judged)})")
                 else:
                     outcome.already += 1
             except (ModelFault, BadLabel, OutOfMoney) as fault:
@@ -100,6 +101,6 @@ async def from_sheet(path: Path, sheet: Path, source: str | None, by_model: bool
 async def _opened(path: Path) -> AsyncIterator[tuple[Experiment, Recorder]]:
     async with open_recorder(path) as recorder:
         with open_experiment([path]) as experiment:
-            recorder.observers.append(experiment.tally.apply)
+            recorder.observers.append(experiment.state.apply)
             yield experiment, recorder
             await recorder.flush()

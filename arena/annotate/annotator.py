@@ -11,10 +11,10 @@ from arena.annotate import rubric
 from arena.annotate.subject import BadLabel, Subject
 from arena.annotate.transcript import as_json, background, clipped, entries, window
 from arena.errors import ModelFault
-from arena.journal import Journal
 from arena.models.caller import Caller
 from arena.models.provider import Provider
-from arena.models.wire import Failure
+from arena.models.wire import CallFailure
+from arena.recording.session_log import SessionLog
 from replays.events import Annotated
 from replays.labels import LETTERS, Chain, Chains, Label, Miss, Misses, Mistake, Mistakes, Progress, Step
 
@@ -56,7 +56,7 @@ class Annotator:
         self._provider, self._source, self._before_call = provider, source, before_call
         self._room = room  # Characters in one request. All sessions learn from one that overflows.
 
-    async def label(self, subject: Subject, journal: Journal, again: bool) -> bool:
+    async def label(self, subject: Subject, log: SessionLog, again: bool) -> bool:
         """Whether anything was left to do."""
         read: list[Progress] = []
         finished = False
@@ -66,12 +66,12 @@ class Annotator:
                 finished = not read
         if finished and not again:
             return False
-        caller = Caller(self._provider, journal, "annotator")
+        caller = Caller(self._provider, log, "annotator")
         while part := await self._read_on(subject, caller, read):
             read.append(part)
-            await journal.record(Annotated(self._source, True, part))
+            await log.record(Annotated(self._source, True, part))
         labels: list[Label] = [*_gathered(read), Misses(await self._misses(subject, caller))]
-        await journal.record(*(Annotated(self._source, True, label) for label in labels))
+        await log.record(*(Annotated(self._source, True, label) for label in labels))
         return True
 
     async def _read_on(self, subject: Subject, caller: Caller, read: Sequence[Progress]) -> Progress | None:
@@ -120,7 +120,7 @@ class Annotator:
         for _ in range(TRIES):
             self._before_call()
             outcome = await caller.call(self._provider.opening(system, prompt + complaint))
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, CallFailure):
                 if not outcome.overflow or (smaller := min(room, len(prompt)) // 2) < SMALLEST_WINDOW:
                     raise ModelFault(self._provider.complaint(outcome))
                 self._room = min(self._room, smaller)

@@ -15,8 +15,8 @@ from arena.annotate.subject import BadLabel, NoSuchEvent, Subject
 from arena.errors import UsageError
 from replays.analysis.results import CATEGORIES, RULES
 from replays.events import Annotated
-from replays.experiment import Experiment
 from replays.labels import LETTERS, Chain, Chains, Miss, Misses, Mistake, Mistakes, Step
+from replays.state.experiment import Experiment
 
 MAX_BYTES = 64 << 20
 COLUMNS = ("session", "label", "events", *LETTERS.lower(), "fact", "note", "source")
@@ -33,8 +33,8 @@ def read_sheet(path: Path, experiment: Experiment, source: str, by_model: bool) 
         raise UsageError(f"{path}: it holds no labels")
     found: dict[tuple[str, str, Any], list[Any]] = defaultdict(list)
     for session, rows in sessions.items():
-        standing = experiment.tally.sessions.get(session)
-        if not standing or not standing.verdicts:
+        state = experiment.state.sessions.get(session)
+        if not state or not state.verdicts:
             raise UsageError(f"{path}, line {rows[0][0]}: the log has no session {session!r} with a verdict")
         subject = Subject(experiment, session)
         for line, row in rows:

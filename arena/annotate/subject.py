@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from replays import events as e
-from replays.analysis.attempt import counted, exchanges
-from replays.analysis.whole import analyze_one
-from replays.experiment import Experiment
+from replays.analysis.experiment import analyze_one
 from replays.labels import Chain, Miss, Mistake, Step
-from replays.replay.steps import Steps
+from replays.state.attempt import counted, exchanges
+from replays.state.experiment import Experiment
+from replays.views.replay.steps import Steps
 
 
 class BadLabel(Exception):
@@ -23,7 +23,7 @@ class NoSuchEvent(BadLabel):
 class Subject:
     def __init__(self, experiment: Experiment, session: str) -> None:
         self.id = session
-        self.task = experiment.tally.tasks[experiment.tally.sessions[session].task]
+        self.task = experiment.state.tasks[experiment.state.sessions[session].task]
         self.records = counted(experiment.records(session))
         self.analysis = analyze_one(experiment, session)
         self.questions = {seq: exchange.question for seq, exchange in exchanges(self.records).items()}

@@ -7,34 +7,34 @@ from typing import NoReturn
 import trio
 
 from arena.cli._shared import print_json
-from arena.rehearsal import Rehearsal, rehearse
+from arena.runs.dry_run import DryRun, dry_run
 from replays.settings import Settings
 from replays.terminal import console, counted, safe, table
 from scenarios.task import Skipped, Task
 
 
-def show_rehearsal(settings: Settings, tasks: Sequence[Task | Skipped], as_json: bool) -> NoReturn:
-    rehearsal = trio.run(rehearse, settings, tasks)
-    (print_json if as_json else _print)(rehearsal)
-    sys.exit(1 if not rehearsal.sessions or any(probe.problem for probe in rehearsal.probes) else 0)
+def show_dry_run(settings: Settings, tasks: Sequence[Task | Skipped], as_json: bool) -> NoReturn:
+    plan = trio.run(dry_run, settings, tasks)
+    (print_json if as_json else _print)(plan)
+    sys.exit(1 if not plan.sessions or any(probe.problem for probe in plan.probes) else 0)
 
 
-def _print(rehearsal: Rehearsal) -> None:
-    out, settings = console(), rehearsal.settings
-    sizes = {"task": len(rehearsal.tasks), "entrant": len(settings.entrants), "repeat": settings.repeats}
+def _print(plan: DryRun) -> None:
+    out, settings = console(), plan.settings
+    sizes = {"task": len(plan.tasks), "entrant": len(settings.entrants), "repeat": settings.repeats}
     grid = " x ".join(counted(size, noun) for noun, size in sizes.items())
-    out.print(f"{grid} = {counted(rehearsal.sessions, 'session')}, up to {settings.concurrency} at once\n")
-    out.print(safe(f"Tasks: {', '.join(rehearsal.tasks)}"))
-    for name, cause in rehearsal.skipped.items():
+    out.print(f"{grid} = {counted(plan.sessions, 'session')}, up to {settings.concurrency} at once\n")
+    out.print(safe(f"Tasks: {', '.join(plan.tasks)}"))
+    for name, cause in plan.skipped.items():
         out.print(safe(f"Skipped: {name}: {cause}"))
     entrants = table("Entrant", "Agent", "Model", "Arm", left=4)
     for one in settings.entrants:
         entrants.add_row(safe(one.name), one.agent, safe(one.model.name) if one.model else "-", one.arm)
     out.print("", entrants)
     models = table("Model", "Endpoint", "$ per million in, out", "Test call", left=4)
-    for probe in rehearsal.probes:
+    for probe in plan.probes:
         model = probe.model
         price = f"{model.price.input:g}, {model.price.output:g}" if model.price else "unknown"
         models.add_row(*map(safe, (model.name, model.endpoint or "", price, probe.problem or "ok")))
-    if rehearsal.probes:
+    if plan.probes:
         out.print("", models)

@@ -9,12 +9,12 @@ from typing import NoReturn
 import trio
 
 from arena.cli._shared import next_steps, print_scores, program
-from arena.display import Display
 from arena.errors import WriteFailed
-from arena.runner import Result
+from arena.runs.display import Display
+from arena.runs.runner import Result
 
 
-def see_through(log: Path, work: Callable[[Display], Awaitable[Result]], as_json: bool) -> NoReturn:
+def run_and_exit(log: Path, work: Callable[[Display], Awaitable[Result]], as_json: bool) -> NoReturn:
     display, arena, name = Display(), program(), shlex.quote(str(log))
     try:
         result = trio.run(work, display)

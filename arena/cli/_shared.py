@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from replays.scores import Scores
+    from replays.scoring.scores import Scores
 
 _UNESCAPED = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # JSON allows these raw, and a terminal obeys them.
 
@@ -71,7 +71,7 @@ def print_scores(scores: "Scores", as_json: bool) -> None:
     if as_json:
         print_json(scores)
     else:
-        from replays.scoreboard import scoreboard
+        from replays.scoring.scoreboard import scoreboard
         from replays.terminal import console
 
         console().print(scoreboard(scores))

@@ -16,8 +16,8 @@ def analyze(logs: tuple[Path, ...], seed: int, as_json: bool) -> None:
     Example:
       arena analyze runs/first.db runs/second.db
     """
-    from replays import analysis
-    from replays.experiment import open_experiment
+    from replays.analysis import experiment as analysis
+    from replays.state.experiment import open_experiment
 
     with open_experiment(logs) as experiment:
         result = analysis.analyze(experiment, seed)

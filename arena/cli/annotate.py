@@ -38,7 +38,7 @@ def annotate(log: Path, model: str | None, labels: Path | None, by_model: bool, 
     import trio
 
     from arena import annotate
-    from arena.display import Display
+    from arena.runs.display import Display
     from replays.terminal import counted, dollars, safe
 
     if labels:

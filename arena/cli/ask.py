@@ -31,13 +31,13 @@ def ask(task: str, question: str, config: Path | None, amended: bool, as_json: b
     """
     import trio
 
-    from arena.config import settle
+    from arena.config import load_settings
     from orsim.client import ClientFault
-    from replays.audit_view import exchange_lines
+    from replays.audit.text import exchange_lines
     from replays.terminal import safe
     from scenarios.load import load_task
 
-    settings = settle(config, flags | {"agents": ("idle",)})  # No entrant plays, so none may object to the client.
+    settings = load_settings(config, flags | {"agents": ("idle",)})  # So that no entrant objects to the client.
     loaded = load_task(task, settings.size)
     try:
         exchange = trio.run(_put, loaded, settings, os.fsencode(question), amended)
@@ -50,30 +50,31 @@ def ask(task: str, question: str, config: Path | None, amended: bool, as_json: b
 
 
 async def _put(task: "Task", settings: "Settings", question: bytes, amended: bool) -> "Exchange":
-    """It goes to the same desk as an agent's question does, with a log that is thrown away."""
+    """It goes to the same client as an agent's question does, with a log that is thrown away."""
     from tempfile import TemporaryDirectory
 
-    from arena.clock import Clock
-    from arena.desk import Desk
     from arena.errors import UsageError
-    from arena.journal import Journal
     from arena.models import open_providers
-    from arena.recorder import create_log, open_recorder
+    from arena.recording.open_log import open_for_writing
+    from arena.recording.recorder import create_log
+    from arena.recording.session_log import SessionLog
+    from arena.sessions.client import ClientSession
+    from arena.sessions.clock import Clock
     from replays.events import Answered, Record
-    from replays.tally import Standing
+    from replays.state.run import SessionState
     from sandboxes.commands import Call
 
     model, records = settings.client_model, list[Record]()
     with TemporaryDirectory() as folder:
-        create_log(log := Path(folder, "ask.db"), [])
-        async with open_providers([model] if model else []) as providers, open_recorder(log) as recorder:
-            journal = Journal(recorder, Standing("1", task.name, "author", 1))
-            recorder.observers += [records.append, journal.standing.apply]
-            complete = providers.completer(model, journal, "client") if model else None
-            desk = Desk(task, "ask", settings.policy, complete, journal, Clock(journal, settings.limits.time_limit))
+        create_log(path := Path(folder, "ask.db"), [])
+        async with open_providers([model] if model else []) as providers, open_for_writing(path) as opened:
+            log = SessionLog(opened.recorder, opened.log, SessionState("1", task.name, "author", 1))
+            opened.recorder.observers += [records.append, log.state.apply]
+            complete = providers.completer(model, log, "client") if model else None
+            client = ClientSession(task, "ask", settings.policy, complete, log, Clock(log, settings.limits.time_limit))
             for amendment in task.ledger.amendments if amended else ():
-                desk.amendments(amendment.round)
-            reply = await desk.ask(Call(".", (question,)))
+                client.amendments(amendment.round)
+            reply = await client.ask(Call(".", (question,)))
     if not isinstance(last := records[-1].event, Answered):
         raise UsageError(reply.text)
     return last.exchange

@@ -24,18 +24,18 @@ def audit(log: Path, expect: str | None, summary: bool, as_json: bool, **only: s
       arena audit runs/first.db --session 3
     """
     from arena.errors import UsageError
-    from replays import audit as auditing
+    from replays.audit import auditor
     from replays.log import open_log
 
     with open_log(log) as opened:
         try:
-            result = auditing.audit(opened, expect, auditing.Filter(**only))
-        except auditing.NoMatch as error:
+            result = auditor.audit(opened, expect, auditor.Filter(**only))
+        except auditor.NoMatch as error:
             raise UsageError(f"{log}: {error}") from None
     if as_json:
         print_json(result)
     else:
-        from replays.audit_view import conclusion, coverage, transcript
+        from replays.audit.text import conclusion, coverage, transcript
         from replays.terminal import console
 
         if not summary:

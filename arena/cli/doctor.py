@@ -23,7 +23,7 @@ def doctor(config: Path | None, **flags: Any) -> None:
     """
     import trio
 
-    from arena.config import settle
-    from arena.doctor import examine
+    from arena.config import load_settings
+    from arena.runs.doctor import examine
 
-    sys.exit(0 if trio.run(examine, settle(config, flags)) else 1)
+    sys.exit(0 if trio.run(examine, load_settings(config, flags)) else 1)

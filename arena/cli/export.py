@@ -31,8 +31,8 @@ def export(log: Path, form: str, out: Path) -> None:
 
 def _events(log: "Log", out: Path) -> str:
     from arena.cli._output import output_file
-    from replays.export.lines import event_lines
     from replays.terminal import counted
+    from replays.views.export.lines import event_lines
 
     with output_file(out) as file:
         file.writelines(event_lines(log.verified()))
@@ -41,15 +41,15 @@ def _events(log: "Log", out: Path) -> str:
 
 def _sessions(log: "Log", out: Path) -> str:
     from arena.cli._output import output_file
-    from replays.export.sheet import sessions_csv
-    from replays.scores import score
-    from replays.tally import Tally
+    from replays.scoring.scores import score
+    from replays.state.run import RunState
     from replays.terminal import counted
+    from replays.views.export.sheet import sessions_csv
 
     with output_file(out) as file:
-        tally = Tally(log.verified())
-        scores = score(tally, log.head)
-        file.write(sessions_csv(scores, tally))
+        run_state = RunState(log.verified())
+        scores = score(run_state, log.head)
+        file.write(sessions_csv(scores, run_state))
     unscored = sum(session.trial is None for session in scores.sessions)
     return counted(len(scores.sessions), "session") + (f", {unscored:,} of them unscored." if unscored else ".")
 
@@ -62,22 +62,22 @@ def _atif(log: "Log", out: Path) -> str:
     from arena.cli._output import claim_folder, output_file
     from arena.errors import UsageError
     from replays.events import RunStarted
-    from replays.export.atif import trajectory
-    from replays.replay.steps import Steps
-    from replays.scores import score
-    from replays.tally import Tally
+    from replays.scoring.scores import score
+    from replays.state.run import RunState
     from replays.terminal import counted
+    from replays.views.export.atif import trajectory
+    from replays.views.replay.steps import Steps
 
     if out == Path("-"):
         raise UsageError("--format atif writes a file for each session, so --out must name a folder")
-    tally = Tally(log.verified())
+    run_state = RunState(log.verified())
     events = (record.event for record in log.session(None))
     versions = next((event.versions for event in events if isinstance(event, RunStarted)), {})
-    started = {f"{quote(one.id, safe='')}.json": one for one in score(tally, log.head).sessions if one.attempts}
+    started = {f"{quote(one.id, safe='')}.json": one for one in score(run_state, log.head).sessions if one.attempts}
     claim_folder(out, replacing=started)
     for name, one in started.items():
-        document = trajectory(Steps(log.session(one.id)), one, tally.entrant(one.entrant), versions, log.identity)
+        document = trajectory(Steps(log.session(one.id)), one, run_state.entrant(one.entrant), versions, log.identity)
         with output_file(out / name) as file:
             file.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
-    waiting = len(tally.sessions) - len(started)
+    waiting = len(run_state.sessions) - len(started)
     return counted(len(started), "file") + (f". {counted(waiting, 'session')} never started." if waiting else ".")

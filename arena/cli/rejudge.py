@@ -20,8 +20,8 @@ def rejudge(log: Path, tasks: tuple[str, ...], references: str | None, as_json: 
     """
     import trio
 
-    from arena import rejudging
-    from arena.display import Display
+    from arena.runs import rejudge as rejudging
+    from arena.runs.display import Display
 
     scores, whole = trio.run(rejudging.rejudge, log, tasks, references, Display().say)
     warn_of_references(references, sorted({one.task for one in scores.sessions}))

@@ -9,7 +9,7 @@ from arena.errors import UsageError
 
 if TYPE_CHECKING:
     from replays.log import Log
-    from replays.replay.session import Replay
+    from replays.views.replay.session import Replay
 
 
 @click.command(short_help="Step through a session.")
@@ -32,8 +32,8 @@ def replay(
       arena replay runs/first.db 1 --step 4 --workspace then
     """
     from replays.log import open_log
-    from replays.replay.session import Replay
     from replays.terminal import console
+    from replays.views.replay.session import Replay
 
     viewing = sys.stdin.isatty() and sys.stdout.isatty() and not console().is_dumb_terminal
     viewing = viewing and step is None and not (workspace or as_json)
@@ -47,7 +47,7 @@ def replay(
         elif workspace:
             _restore(Replay(opened, session), step, workspace, as_json)
         elif viewing:
-            from replays.replay.viewer import view
+            from replays.views.replay.viewer import view
 
             view(Replay(opened, session), console(), follow)
         else:
@@ -55,12 +55,12 @@ def replay(
 
 
 def _list(log: "Log", as_json: bool) -> None:
-    from replays.replay.text import listing
-    from replays.scores import score
-    from replays.tally import Tally
+    from replays.scoring.scores import score
+    from replays.state.run import RunState
     from replays.terminal import console
+    from replays.views.replay.text import listing
 
-    sessions = score(Tally(log.verified()), log.head).sessions
+    sessions = score(RunState(log.verified()), log.head).sessions
     if as_json:
         print_json({"sessions": sessions})
     else:
@@ -68,9 +68,9 @@ def _list(log: "Log", as_json: bool) -> None:
 
 
 def _print(replay: "Replay", number: int | None, as_json: bool) -> None:
-    from replays.replay import text
-    from replays.replay.steps import document
     from replays.terminal import console
+    from replays.views.replay import text
+    from replays.views.replay.steps import document
 
     steps = replay.steps if number is None else [replay.step(number)]
     if as_json:
@@ -85,9 +85,9 @@ def _print(replay: "Replay", number: int | None, as_json: bool) -> None:
 
 def _restore(replay: "Replay", number: int | None, folder: Path, as_json: bool) -> None:
     from arena.cli._output import claim_folder
-    from replays.replay.restore import write_out
-    from replays.replay.text import one_line
     from replays.terminal import counted
+    from replays.views.replay.restore import write_out
+    from replays.views.replay.text import one_line
 
     files = replay.steps.files_after(None if number is None else replay.step(number))
     claim_folder(folder)

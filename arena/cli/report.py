@@ -17,11 +17,11 @@ def report(logs: tuple[Path, ...], out: Path) -> None:
       arena report runs/first.db --out report.html
     """
     from arena.cli._output import output_file
-    from replays.experiment import open_experiment
-    from replays.report.page import page
+    from replays.state.experiment import open_experiment
     from replays.terminal import counted, safe
+    from replays.views.report.page import page
 
     with output_file(out) as file, open_experiment(logs) as experiment:
         file.writelines(piece.encode() for piece in page(experiment))
-    sessions = counted(len(experiment.tally.sessions), "session")
+    sessions = counted(len(experiment.state.sessions), "session")
     print(safe(f"{out}: {sessions}. The page holds the tasks' hidden facts."), file=sys.stderr)

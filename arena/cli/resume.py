@@ -22,7 +22,7 @@ def resume(log: Path, places: tuple[str, ...], as_json: bool, **changes: Any) ->
     """
     from functools import partial
 
-    from arena import resuming
-    from arena.cli._running import see_through
+    from arena.cli._running import run_and_exit
+    from arena.runs import resume as resuming
 
-    see_through(log, partial(resuming.resume, log, changes, places), as_json)
+    run_and_exit(log, partial(resuming.resume, log, changes, places), as_json)

@@ -60,17 +60,17 @@ def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **f
     from datetime import datetime
     from functools import partial
 
-    from arena.cli._running import see_through
-    from arena.config import settle
-    from arena.runner import start
+    from arena.cli._running import run_and_exit
+    from arena.config import load_settings
+    from arena.runs.runner import start
     from scenarios.load import load_tasks
 
-    settings = settle(config, flags)
+    settings = load_settings(config, flags)
     tasks = load_tasks(settings.tasks, settings.size, settings.references)
     warn_of_references(settings.references, [task.name for task in tasks])
     if dry_run:
-        from arena.cli._dry_run import show_rehearsal
+        from arena.cli._dry_run import show_dry_run
 
-        show_rehearsal(settings, tasks, as_json)
+        show_dry_run(settings, tasks, as_json)
     log = log or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3] + ".db")
-    see_through(log, partial(start, log, settings, tasks), as_json)
+    run_and_exit(log, partial(start, log, settings, tasks), as_json)

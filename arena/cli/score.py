@@ -19,8 +19,8 @@ def score(logs: tuple[Path, ...], quality_cap: float | None, as_json: bool) -> N
     Example:
       arena score runs/first.db --json
     """
-    from replays import scores
-    from replays.experiment import open_experiment
+    from replays.scoring import scores
+    from replays.state.experiment import open_experiment
 
     with open_experiment(logs, quality_cap) as experiment:
-        print_scores(scores.score(experiment.tally, experiment.head), as_json)
+        print_scores(scores.score(experiment.state, experiment.head), as_json)

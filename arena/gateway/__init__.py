@@ -12,17 +12,16 @@ import httpx
 import trio
 
 from arena.errors import ModelFault
-from arena.gateway.http import Exchange, refusal, serve
+from arena.gateway.http import HttpExchange, refusal, serve
 from arena.gateway.screen import Barred, Screen
 from arena.gateway.steps import Steps
 from arena.gateway.translator import Translator
 from arena.models.apis import chat, messages, responses
 from arena.models.apis.shapes import Api, Json
-from arena.models.caller import caller_for
 from arena.models.transports import certificates
-from arena.models.wire import Answer, Failure, Reply, Request, encode, events
+from arena.models.wire import Answer, CallFailure, ModelReply, Request, encode, events
 from arena.scopes import background
-from arena.session import Session
+from arena.sessions.session import Session
 from replays.events import Limit
 
 PORT = 24100
@@ -39,30 +38,30 @@ class Gateway:
         self.scope = trio.CancelScope()  # Cancelled when a limit is reached.
         self.steps = Steps()
         self._session, self._translator = session, translator
-        self._caller = caller_for(session)
+        self._caller = session.caller()
         self._provider = self._caller.provider
         self._send = partial(self._provider.sdk.relay, http)
         self._screen = Screen(self._provider.name)
         self._in_flight: list[trio.Event] = []
-        self._refused: Failure | None = None
+        self._refused: CallFailure | None = None
 
     @property
     def env(self) -> dict[str, str]:
         urls = {"OPENAI_BASE_URL": f"{URL}/v1", "ANTHROPIC_BASE_URL": URL}
         return urls | {"OPENAI_API_KEY": DUMMY_KEY, "ANTHROPIC_API_KEY": DUMMY_KEY, "ARENA_MODEL": self._provider.name}
 
-    def excuse(self, exit_code: int | None, own_context: bool) -> None:
+    def raise_if_provider_failed(self, exit_code: int | None, own_context: bool) -> None:
         """Raise `ModelFault` if the program ended because the provider failed it, which must not score zero.
 
         With `own_context`, to overflow the context is the program's failing, unless not even its first request fitted.
         """
         refused = self._refused if exit_code else None
-        if refused and refused.overflow and own_context and self._session.journal.standing.budgeted.replies:
+        if refused and refused.overflow and own_context and self._session.log.state.budgeted.replies:
             refused = None
         if failure := next(iter(self._caller.failing.values()), refused):
             raise ModelFault(self._provider.complaint(failure))
 
-    async def handle(self, exchange: Exchange) -> None:
+    async def handle(self, exchange: HttpExchange) -> None:
         api = ENDPOINTS.get(exchange.path) if exchange.method == "POST" else None
         if not api or not self._serves(api):
             served = " and ".join(path for path, api in ENDPOINTS.items() if self._serves(api))
@@ -72,7 +71,7 @@ class Gateway:
         except Barred as objection:
             return await exchange.answer(refusal(400, str(objection)))
         if finished := self.steps.finish(api, history):
-            self._session.journal.note(*finished)
+            self._session.log.note(*finished)
             await self._session.snapshot()
         async with trio.open_nursery() as waiting:
             done = trio.Event()
@@ -88,7 +87,7 @@ class Gateway:
     def _serves(self, api: Api) -> bool:
         return api is messages if self._translator else api.SDK == self._provider.api.SDK
 
-    async def _passed_on(self, exchange: Exchange, api: Api, fields: Json, history: list[bytes]) -> Answer:
+    async def _passed_on(self, exchange: HttpExchange, api: Api, fields: Json, history: list[bytes]) -> Answer:
         options = given if isinstance(given := fields.get("stream_options"), dict) else {}
         unmetered = api is chat and fields.get("stream") and not options.get("include_usage")
         if unmetered:
@@ -97,18 +96,18 @@ class Gateway:
         frame = self._provider.frame(fields, stream=bool(fields.get("stream")))
         outcome = await self._call(Request(api, frame, history, headers, beta=exchange.query == "beta=true"))
         assert outcome.answer
-        return _without_usage(outcome.answer) if unmetered and isinstance(outcome, Reply) else outcome.answer
+        return _without_usage(outcome.answer) if unmetered and isinstance(outcome, ModelReply) else outcome.answer
 
     async def _translated(self, translator: Translator, body: bytes, fields: Json) -> Answer:
         api = self._provider.api
         theirs, history = await translator.request(api, body)
         outcome = await self._call(Request(api, self._provider.frame(theirs), history))
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, ModelReply):
             return await translator.reply(api, outcome.whole, bool(fields.get("stream")))
         return refusal(400, "prompt is too long" if outcome.overflow else outcome.cause)  # Claude Code then compacts.
 
-    async def _call(self, request: Request) -> Reply | Failure:
-        session, spent = self._session, self._session.journal.standing.budgeted
+    async def _call(self, request: Request) -> ModelReply | CallFailure:
+        session, spent = self._session, self._session.log.state.budgeted
 
         def steps_left() -> int:
             """A refusal is a step too. It takes no working time, so nothing else stops a program that repeats it."""
@@ -126,8 +125,8 @@ class Gateway:
         outcome = await self._caller.call(request, self._send)
         self._in_flight.remove(settled)
         settled.set()
-        self._refused = outcome if isinstance(outcome, Failure) else None
-        await session.journal.record(*self.steps.start(outcome.turn.calls if isinstance(outcome, Reply) else ()))
+        self._refused = outcome if isinstance(outcome, CallFailure) else None
+        await session.log.record(*self.steps.start(outcome.turn.calls if isinstance(outcome, ModelReply) else ()))
         return outcome
 
 
@@ -142,7 +141,7 @@ async def open_gateway(session: Session, translator: Translator | None = None) -
             with gateway.scope:
                 yield gateway
         finally:
-            session.journal.note(*gateway.steps.abandon())
+            session.log.note(*gateway.steps.abandon())
 
 
 def _without_usage(answer: Answer) -> Answer:

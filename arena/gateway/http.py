@@ -17,7 +17,7 @@ def refusal(status: int, message: str) -> Answer:
     return Answer(status, {"content-type": "application/json"}, encode(body))
 
 
-class Exchange:
+class HttpExchange:
     """One request, and the way to answer it."""
 
     def __init__(self, line: "_Line", head: h11.Request, body: bytes) -> None:
@@ -48,7 +48,9 @@ class Exchange:
             await self._line.send(h11.Data(body), h11.EndOfMessage())
 
 
-async def serve(listener: trio.abc.Listener[trio.SocketStream], handle: Callable[[Exchange], Awaitable[None]]) -> None:
+async def serve(
+    listener: trio.abc.Listener[trio.SocketStream], handle: Callable[[HttpExchange], Awaitable[None]]
+) -> None:
     async def converse(stream: trio.SocketStream) -> None:
         line = _Line(stream)
         while exchange := await line.receive():
@@ -62,7 +64,7 @@ class _Line:
         self._stream = stream
         self._http = h11.Connection(h11.SERVER)
 
-    async def receive(self) -> Exchange | None:
+    async def receive(self) -> HttpExchange | None:
         if self._http.our_state is h11.DONE and self._http.their_state is h11.DONE:
             self._http.start_next_cycle()
         with suppress(h11.RemoteProtocolError, trio.BrokenResourceError):
@@ -72,7 +74,7 @@ class _Line:
                     if (size := size + len(part.data)) <= MAX_REQUEST:
                         body.append(part.data)
                 if size <= MAX_REQUEST:
-                    return Exchange(self, head, b"".join(body))
+                    return HttpExchange(self, head, b"".join(body))
                 await self.answer(refusal(413, f"a request may have at most {MAX_REQUEST >> 20} MiB"))
         return None
 

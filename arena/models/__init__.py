@@ -8,13 +8,13 @@ import trio
 from msgspec import structs
 
 from arena.errors import ModelFault, UsageError
-from arena.journal import Journal
 from arena.models.access import SHORTEST_REAL_KEY, Access, access, split_name
 from arena.models.caller import Caller
 from arena.models.prices import listed_price
 from arena.models.provider import Gate, Provider
 from arena.models.transports import Sdk
-from arena.models.wire import Failure, encode
+from arena.models.wire import CallFailure, encode
+from arena.recording.session_log import SessionLog
 from orsim.client import ClientFault, Complete
 from replays.events import Role
 from replays.settings import Model
@@ -44,10 +44,10 @@ class Providers:
             self._providers[key] = Provider(model, where, self._sdks[way], self._gates[where.url])
         return self._providers[key]
 
-    def completer(self, model: Model, journal: Journal, role: Role) -> Complete:
+    def completer(self, model: Model, log: SessionLog, role: Role) -> Complete:
         """Plain calls to `model`, logged and retried. They raise `ModelFault`, or for the client `ClientFault`."""
         provider = self.of(model)
-        caller = Caller(provider, journal, role)
+        caller = Caller(provider, log, role)
         fault = ClientFault if role == "client" else ModelFault
 
         async def complete(system: str, user: str) -> str:
@@ -55,7 +55,7 @@ class Providers:
                 outcome = await caller.call(provider.opening(system, user))
             except ModelFault as error:
                 raise fault(str(error)) from None
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, CallFailure):
                 raise fault(provider.complaint(outcome))
             return outcome.turn.text
 

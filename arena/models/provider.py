@@ -9,7 +9,7 @@ from msgspec import structs
 from arena.models.access import SHORTEST_REAL_KEY, Access, split_name
 from arena.models.apis.shapes import Json, Tool
 from arena.models.transports import Sdk, Send
-from arena.models.wire import Failure, Reply, Request, encode, interpret
+from arena.models.wire import CallFailure, ModelReply, Request, encode, interpret
 from replays.settings import Model
 
 TRIES = 12  # About two minutes of back-off.
@@ -40,7 +40,7 @@ class Provider:
         self.model, self.access, self.sdk, self.gate = model, access, sdk, gate
         self.api, self.name = split_name(model)
         self.replies = 0
-        self.rejection: Failure | None = None  # Once there is one, no call is worth sending.
+        self.rejection: CallFailure | None = None  # Once there is one, no call is worth sending.
         self._reached = False
 
     def frame(self, fields: Json, **fixed: object) -> bytes:
@@ -54,23 +54,23 @@ class Provider:
         fields, messages = self.api.opening(system, user, tools)
         return Request(self.api, self.frame(fields), [encode(message) for message in messages])
 
-    async def attempt(self, request: Request, send: Send) -> Reply | Failure:
+    async def attempt(self, request: Request, send: Send) -> ModelReply | CallFailure:
         """Send it once. No secret is left in what comes back."""
         answer = await send(request)
-        if isinstance(answer, Failure):
+        if isinstance(answer, CallFailure):
             return structs.replace(answer, cause=self.access.hide(answer.cause.encode()).decode())
         self._reached = True
         body = (
             self.access.hide(answer.body, SHORTEST_REAL_KEY) if answer.status == 200 else self.access.hide(answer.body)
         )
         outcome = interpret(request.api, structs.replace(answer, body=body))
-        if isinstance(outcome, Reply):
+        if isinstance(outcome, ModelReply):
             self.replies += 1
         elif outcome.key_rejected or (outcome.status in (403, 404) and request.api is self.api and not self.replies):
             self.rejection = outcome
         return outcome
 
-    def backoff(self, failure: Failure, tries: int, replies_before: int) -> float | None:
+    def backoff(self, failure: CallFailure, tries: int, replies_before: int) -> float | None:
         """How long to wait before another try, or None to give up."""
         if self.replies > replies_before and not failure.maybe_billed:
             most = TRIES_WHILE_OTHERS_SUCCEED
@@ -86,7 +86,7 @@ class Provider:
             self.gate.hold(asked or min(seconds, 1))
         return seconds
 
-    def complaint(self, failure: Failure) -> str:
+    def complaint(self, failure: CallFailure) -> str:
         return f"{self.model.name} at {self.access.shown}: {failure.cause}"
 
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 from arena.models.access import Access
-from arena.models.wire import Answer, Failure, Request
+from arena.models.wire import Answer, CallFailure, Request
 
 if TYPE_CHECKING:
     import httpx
     import httpx2
 
-Send = Callable[[Request], Awaitable[Answer | Failure]]
+Send = Callable[[Request], Awaitable[Answer | CallFailure]]
 
 CONNECT_SECONDS = 30
 MAX_REPLY = 128 << 20
@@ -38,7 +38,7 @@ class Sdk:
         """Loaded at the first call, so that sandboxes can start during the second that it takes."""
         return import_module(self._name)
 
-    async def send(self, request: Request) -> Answer | Failure:
+    async def send(self, request: Request) -> Answer | CallFailure:
         client = self._idle.pop() if self._idle else self._another()
         try:
             return await self._post(client, request)
@@ -57,7 +57,7 @@ class Sdk:
         self._clients.append(make(**self._address, default_query=self._query, max_retries=0, http_client=http))
         return self._clients[-1]
 
-    async def _post(self, client: Any, request: Request) -> Answer | Failure:
+    async def _post(self, client: Any, request: Request) -> Answer | CallFailure:
         import httpx2
 
         options = {"timeout": httpx2.Timeout(request.patience, connect=CONNECT_SECONDS)}
@@ -73,7 +73,7 @@ class Sdk:
             return _unanswered(error)
         return await _read(response, httpx2.HTTPError, self._module.APIError)
 
-    async def relay(self, http: "httpx.AsyncClient", request: Request) -> Answer | Failure:
+    async def relay(self, http: "httpx.AsyncClient", request: Request) -> Answer | CallFailure:
         """Send another program's request, with its own headers, to where this SDK would and with its credentials."""
         import httpx
 
@@ -104,23 +104,23 @@ def certificates() -> SSLContext:
     return httpx2.create_ssl_context()
 
 
-async def _read(response: "httpx.Response | httpx2.Response", *errors: type[Exception]) -> Answer | Failure:
+async def _read(response: "httpx.Response | httpx2.Response", *errors: type[Exception]) -> Answer | CallFailure:
     broken: tuple[type[Exception], ...] = (OSError, *errors)
     body = bytearray()
     try:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > MAX_REPLY:
-                return Failure(f"the reply is longer than {MAX_REPLY >> 20} MiB", maybe_billed=True)
+                return CallFailure(f"the reply is longer than {MAX_REPLY >> 20} MiB", maybe_billed=True)
     except broken as error:
-        return Failure(f"the reply was cut: {error!r}", maybe_billed=response.status_code == 200, hung=_hung(error))
+        return CallFailure(f"the reply was cut: {error!r}", maybe_billed=response.status_code == 200, hung=_hung(error))
     finally:
         await response.aclose()
     return Answer(response.status_code, response.headers, bytes(body))
 
 
-def _unanswered(error: BaseException) -> Failure:
-    return Failure(f"no answer: {error!r}", maybe_billed=_hung(error), hung=_hung(error))
+def _unanswered(error: BaseException) -> CallFailure:
+    return CallFailure(f"no answer: {error!r}", maybe_billed=_hung(error), hung=_hung(error))
 
 
 def _hung(error: BaseException) -> bool:

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 import msgspec
 from msgspec import Struct
 
-from arena.models.apis.shapes import DONE, Api, Json, Turn
+from arena.models.apis.shapes import DONE, Api, Json, ModelTurn
 
 PATIENCE = 1800  # Seconds of silence. A model may reason for this long before its first word.
 EVENT_STREAM = "text/event-stream"
@@ -52,13 +52,13 @@ class Answer(Struct, frozen=True):
         return self.headers.get("content-type", "").startswith(EVENT_STREAM)
 
 
-class Reply(Struct, frozen=True):
+class ModelReply(Struct, frozen=True):
     answer: Answer
     whole: Json
-    turn: Turn
+    turn: ModelTurn
 
 
-class Failure(Struct, frozen=True):
+class CallFailure(Struct, frozen=True):
     cause: str
     status: int | None = None
     answer: Answer | None = None
@@ -93,18 +93,18 @@ class Failure(Struct, frozen=True):
         return None
 
 
-def interpret(api: Api, answer: Answer) -> Reply | Failure:
+def interpret(api: Api, answer: Answer) -> ModelReply | CallFailure:
     if answer.status != 200:
-        return Failure(f"HTTP {answer.status}: {_excerpt(answer.body)}", answer.status, answer)
+        return CallFailure(f"HTTP {answer.status}: {_excerpt(answer.body)}", answer.status, answer)
     try:
         whole = api.assemble(events(answer.body)) if answer.streamed else decode(answer.body)
         if whole is None:
-            return Failure("the stream ended before the reply did", None, answer, maybe_billed=True)
+            return CallFailure("the stream ended before the reply did", None, answer, maybe_billed=True)
         if error := whole.get("error"):
-            return Failure(_excerpt(encode(error)), _status(error), answer, maybe_billed=_status(error) != 400)
-        return Reply(answer, whole, api.read(whole))
+            return CallFailure(_excerpt(encode(error)), _status(error), answer, maybe_billed=_status(error) != 400)
+        return ModelReply(answer, whole, api.read(whole))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return Failure(f"not a reply of this API: {_excerpt(answer.body)}", None, answer, maybe_billed=True)
+        return CallFailure(f"not a reply of this API: {_excerpt(answer.body)}", None, answer, maybe_billed=True)
 
 
 def events(stream: bytes) -> Iterator[Json]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 from typing import Literal
 
-from replays import metrics
 from replays.analysis.results import Anytime, Candidate
-from replays.metrics import Trial
-from replays.scores import Scores
+from replays.scoring import metrics
+from replays.scoring.metrics import Trial
+from replays.scoring.scores import Scores
 
 QUARTILES = (0.25, 0.5, 0.75, 1.0)
 Measure = Literal["seconds", "cost_usd"]

@@ -10,9 +10,9 @@ from typing import Any
 from orsim.exchange import Exchange
 from orsim.ledger import Fact, Ledger
 from replays import events as e
-from replays.analysis.attempt import exchanges, final_verdict
-from replays.analysis.results import CAUSES, FactFate, Failure, Nearby, Review
+from replays.analysis.results import CAUSES, BrokenRule, FactFate, Nearby, Review
 from replays.settings import Arm
+from replays.state.attempt import exchanges, final_verdict
 from verifiers.verdict import Violation
 
 NEAREST = 3
@@ -40,7 +40,7 @@ def tellings(records: Sequence[e.Record], ledger: Ledger, arm: Arm) -> dict[str,
 
 def failures(
     session: str, records: Sequence[e.Record], ledger: Ledger, told: Mapping[str, list[int]], reviews: Sequence[Review]
-) -> Iterator[Failure]:
+) -> Iterator[BrokenRule]:
     verdict, asked = final_verdict(records), exchanges(records)
     amended = {record.event.fact for record in records if isinstance(record.event, e.FactAmended)}
     broken: dict[str | None, list[tuple[str, Violation]]] = defaultdict(list)
@@ -52,7 +52,7 @@ def failures(
         fates = {fact.id: _fate(fact, fact.id in amended, told, asked, reviews) for fact in facts}
         # What the client would never say is no excuse where the client's own facts explain the rule.
         weighed = [fact for fact in facts if fact.owner == "client" or fact.in_brief] or facts
-        yield Failure(
+        yield BrokenRule(
             session=session,
             rule=rule,
             facts=tuple(fates),
@@ -65,7 +65,7 @@ def failures(
         )
 
 
-def undisclosed(found: Sequence[Failure], ledger: Ledger) -> list[str]:
+def undisclosed(found: Sequence[BrokenRule], ledger: Ledger) -> list[str]:
     unpicked = {
         fate.fact for one in found for fate in one.fates if fate.cause in ("never_disclosed", "selector_missed")
     }

@@ -73,7 +73,7 @@ class FactFate(Struct, frozen=True):
     nearest: tuple[Nearby, ...] = ()  # For a fact that was never disclosed.
 
 
-class Failure(Struct, frozen=True):
+class BrokenRule(Struct, frozen=True):
     """One rule that a session's final verdict found broken, however many times."""
 
     session: str
@@ -105,7 +105,7 @@ class SessionAnalysis(Struct, frozen=True):
     candidates: list[Candidate]
     unjudged: int  # Candidates with no verdict.
     spoilt: Spoilt | None
-    violations: list[Failure]
+    violations: list[BrokenRule]
     reviews: list[Review]
     commands: list[int]
     undisclosed: list[str]  # The hidden facts behind its failures that the selector never picked.
@@ -233,7 +233,7 @@ class Statistics(Struct, frozen=True):
 class Analysis(Struct, frozen=True):
     head: str
     questions: list[Question]
-    violations: list[Failure]
+    violations: list[BrokenRule]
     milestones: dict[str, list[Milestone]]  # By session.
     candidates: list[Candidate]
     spoilt: list[Spoilt]

@@ -6,11 +6,12 @@ from typing import Any
 
 from replays import events as e
 from replays import labels
-from replays.analysis import attempt, candidates, causes, stages
-from replays.analysis.candidates import Draft
+from replays.analysis import candidates, causes, stages
 from replays.analysis.resolution import resolution
 from replays.analysis.results import STAGES, Milestone, Question, Review, SessionAnalysis
 from replays.settings import Arm
+from replays.state import attempt
+from replays.state.plans import PlanVersion, plan_versions
 
 ASPECTS: Mapping[type, str] = {labels.Chains: "chains", labels.Mistakes: "mistakes", labels.Misses: "misses"}
 
@@ -20,17 +21,17 @@ def analyze_session(
 ) -> SessionAnalysis:
     records = attempt.counted(records)
     milestones = stages.milestones(records, task)
-    drafts = candidates.drafts(records, task)
-    judged = list(candidates.candidates(session, records, drafts, task, quality_cap))
+    versions = plan_versions(records, task)
+    judged = list(candidates.candidates(session, records, versions, task, quality_cap))
     told = causes.tellings(records, task.ledger, arm)
     reviews = _reviews(session, records)
     failures = list(causes.failures(session, records, task.ledger, told, reviews))
     return SessionAnalysis(
         session=session,
         milestones=milestones,
-        questions=list(_questions(session, records, task, milestones, drafts, told)),
+        questions=list(_questions(session, records, task, milestones, versions, told)),
         candidates=judged,
-        unjudged=sum(draft.verdict is None for draft in drafts),
+        unjudged=sum(version.verdict is None for version in versions),
         spoilt=candidates.spoilt(judged, attempt.final_verdict(records), task),
         violations=failures,
         reviews=reviews,
@@ -44,10 +45,10 @@ def _questions(
     records: Sequence[e.Record],
     task: e.TaskLoaded,
     milestones: Sequence[Milestone],
-    drafts: Sequence[Draft],
+    versions: Sequence[PlanVersion],
     told: Mapping[str, list[int]],
 ) -> Iterator[Question]:
-    judged = [(draft.seq, draft.verdict) for draft in drafts if draft.verdict]
+    judged = [(version.seq, version.verdict) for version in versions if version.verdict]
     for seq, exchange in attempt.exchanges(records).items():
         stage = stages.stage_at(milestones, seq)
         began = milestones[STAGES.index(stage) - 1].events if stage != "S1" else (records[0].seq,)

@@ -9,10 +9,10 @@ from msgspec import Struct
 from replays import events as e
 from replays.analysis import signs
 from replays.analysis.actions import Action, Codebase, calls_of
-from replays.analysis.attempt import results
 from replays.analysis.results import MILESTONES, STAGES, Milestone, MilestoneName, Stage
 from replays.analysis.shell import Call, name_of
-from replays.workspace import plan_path
+from replays.state.attempt import results
+from replays.state.workspace import plan_path
 
 LOGS = (".log", ".out", ".output")
 PLACEHOLDER = len(b"null\n")  # A file no longer than this, such as `{}`, is not yet a plan.

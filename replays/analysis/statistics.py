@@ -7,12 +7,12 @@ from math import comb, sqrt
 from statistics import fmean
 from typing import Any
 
-from replays import metrics
 from replays.analysis.bootstrap import DIGITS, RESAMPLES, Bootstrap
 from replays.analysis.results import CostPoint, Difference, EntrantStatistics, Shortfall, Slice, Statistics
-from replays.metrics import Trial
-from replays.scores import EntrantScore, Scores
-from replays.tally import Tally
+from replays.scoring import metrics
+from replays.scoring.metrics import Trial
+from replays.scoring.scores import EntrantScore, Scores
+from replays.state.run import RunState
 
 MAX_K = 20
 
@@ -27,7 +27,7 @@ class _Means:
         self.z = {task: fmean(values) for task, values in metrics.by_task(self.trials, lambda trial: trial.z).items()}
 
 
-def statistics(scores: Scores, tally: Tally, seed: int) -> Statistics:
+def statistics(scores: Scores, run_state: RunState, seed: int) -> Statistics:
     bootstrap = Bootstrap(seed)
     ranked = sorted(scores.entrants, key=lambda one: 1 if one.daq is None else -one.daq)
     trials: dict[str, list[Trial]] = {one.name: [] for one in ranked}
@@ -42,7 +42,7 @@ def statistics(scores: Scores, tally: Tally, seed: int) -> Statistics:
         entrants=[_entrant(one, means[one.name], ranks, bootstrap) for one in ranked],
         differences=list(_differences(means, bootstrap)),
         rank_stability={alpha: kendall_tau(ranks["1.0"], ranking) for alpha, ranking in ranks.items()},
-        breakdowns=list(_breakdowns(trials, tally, bootstrap)),
+        breakdowns=list(_breakdowns(trials, run_state, bootstrap)),
         frontier=_frontier(scores),
     )
 
@@ -90,12 +90,12 @@ def kendall_tau(first: Mapping[str, int], second: Mapping[str, int]) -> float | 
     return sum((x * y > 0) - (x * y < 0) for x, y in gaps) / sqrt(untied) if untied else None
 
 
-def _breakdowns(trials: Mapping[str, list[Trial]], tally: Tally, bootstrap: Bootstrap) -> Iterator[Slice]:
+def _breakdowns(trials: Mapping[str, list[Trial]], run_state: RunState, bootstrap: Bootstrap) -> Iterator[Slice]:
     slices: dict[tuple[Any, str, str], list[Trial]] = defaultdict(list)
     for entrant, own in trials.items():
-        arm = tally.entrant(entrant).arm
+        arm = run_state.entrant(entrant).arm
         for trial in own:
-            task = tally.tasks[trial.task]
+            task = run_state.tasks[trial.task]
             for by, value in ("scenario", task.scenario), ("class", task.problem_class), ("arm", arm):
                 slices[by, value, entrant].append(trial)
     for by, value, entrant in sorted(slices, key=lambda key: key[:2]):

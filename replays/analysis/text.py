@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from replays.analysis.results import BINS, CATEGORIES, CAUSES, STAGES, Analysis, Estimate, Failure, Statistics
+from replays.analysis.results import BINS, CATEGORIES, CAUSES, STAGES, Analysis, BrokenRule, Estimate, Statistics
 from replays.terminal import percent, safe, table
 
 MAX_LISTED = 20
@@ -158,7 +158,7 @@ def _section(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]],
         yield from (Text(title, style="bold underline"), grid, "")
 
 
-def _failure(failure: Failure) -> Sequence[str]:
+def _failure(failure: BrokenRule) -> Sequence[str]:
     nearest = next((near.question for fate in failure.fates for near in fate.nearest), "")
     quoted = " ".join(nearest.split())
     quoted = quoted[:MAX_QUOTED] + "…" * (len(quoted) > MAX_QUOTED)

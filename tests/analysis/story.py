@@ -3,12 +3,12 @@
 import json
 from itertools import count
 
-from arena.recorder import create_log
+from arena.recording.recorder import create_log
 from orsim.controller import Withheld
 from orsim.exchange import Exchange
 from orsim.ledger import Amendment, Fact, Ledger
 from replays import events as e
-from replays.analysis import analyze_session
+from replays.analysis.session import analyze_session
 from replays.blob import Blob
 from replays.settings import Entrant, Settings
 from verifiers.verdict import CaseVerdict, Verdict, Violation

@@ -7,7 +7,7 @@ from arena.annotate import rubric
 from arena.annotate.sheet import read_sheet
 from arena.errors import UsageError
 from replays import events as e
-from replays.experiment import open_experiment
+from replays.state.experiment import open_experiment
 from tests.analysis.story import START, ask, deliver, paid, run, write_log
 from tests.mocks import ModelServer, Refuse, Say
 from tests.support import ROOT, events

@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from arena.candidates import MAX_CANDIDATES, judge_candidates
-from arena.journal import Journal
-from arena.recorder import open_recorder
+from arena.recording.recorder import open_recorder
+from arena.recording.session_log import SessionLog
+from arena.sessions.candidates import MAX_CANDIDATES, judge_candidates
 from replays import events as e
-from replays.experiment import open_experiment
+from replays.state.experiment import open_experiment
 from tests import support
 from tests.analysis.story import ask, deliver, plans, verdict, write_log
 from tests.mocks import ModelServer, steps
@@ -45,11 +45,10 @@ async def judged(path, fault=None):
 
     async with open_recorder(path) as recorder:
         with open_experiment([path]) as experiment:
-            tasks = {"a": SimpleNamespace(verifier=SimpleNamespace(digest="v", cases=("mon", "tue")))}
-            parts = {"tally": experiment.tally, "earlier": experiment.logs[0], "judge": SimpleNamespace(judge=judge)}
-            await judge_candidates(
-                SimpleNamespace(tasks=tasks, **parts), Journal(recorder, experiment.tally.sessions["1"])
-            )
+            task = SimpleNamespace(verifier=SimpleNamespace(digest="v", cases=("mon", "tue")))
+            log = SessionLog(recorder, experiment.logs[0], experiment.state.sessions["1"])
+            parts = {"logged_task": experiment.state.tasks["a"], "judge": SimpleNamespace(judge=judge)}
+            await judge_candidates(SimpleNamespace(task=task, log=log, **parts))
     return seen
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replays import events as e
-from replays.analysis import analyze_session
 from replays.analysis.results import MILESTONES
+from replays.analysis.session import analyze_session
 from replays.blob import Blob
 from replays.labels import Chains, Miss, Misses
 from tests.analysis.story import START, analyzed, ask, deliver, files, paid, plans, run, task, verdict

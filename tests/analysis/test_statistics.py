@@ -4,12 +4,12 @@ import pytest
 from pytest import approx
 
 from replays import events as e
-from replays.analysis import analyze
 from replays.analysis.agreement import kappa
 from replays.analysis.bootstrap import Bootstrap
+from replays.analysis.experiment import analyze
 from replays.analysis.statistics import kendall_tau
-from replays.experiment import open_experiment
 from replays.settings import Entrant, Model, Price
+from replays.state.experiment import open_experiment
 from tests.analysis.story import ask, deliver, paid, plans, task, verdict, write_log
 
 PRICED = Model(name="openai/m", price=Price(input=1, output=1))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arena.engagements.commits import logged_commits
+from arena.sessions.delivery.commits import logged_commits
 from replays.blob import Blob
 from replays.events import Committed, FileChange, FilesChanged, Record, RoundOpened, SessionStarted
 from tests.episodes import bakery
@@ -18,7 +18,7 @@ from tests.support import events
 DIES_BEFORE_THE_SECOND_REPLY = """
 import os, signal
 from arena.cli import main
-from arena.engagements.rolling import Rolling
+from arena.sessions.delivery.rolling import Rolling
 reply = Rolling._reply
 Rolling._reply = lambda self, seen: os.kill(os.getpid(), signal.SIGKILL) if seen == 2 else reply(self, seen)
 main()

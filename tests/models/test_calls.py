@@ -13,7 +13,7 @@ from arena.models.apis import APIS, chat
 from arena.models.increments import Increments, messages_of
 from arena.models.prices import cost, listed_price
 from arena.models.provider import Gate, Provider
-from arena.models.wire import Answer, Failure, Reply, encode, interpret
+from arena.models.wire import Answer, CallFailure, ModelReply, encode, interpret
 from replays.blob import Blob
 from replays.events import ModelCalled, Usage
 from replays.settings import Model, Price
@@ -51,7 +51,7 @@ def test_a_stream_cut_anywhere_is_tried_again_or_is_whole(api):
     whole = interpret(api, Answer(200, STREAM, stream)).turn
     for end in range(0, len(stream), 7):
         outcome = interpret(api, Answer(200, STREAM, stream[:end]))
-        assert outcome.turn == whole if isinstance(outcome, Reply) else outcome.passing
+        assert outcome.turn == whole if isinstance(outcome, ModelReply) else outcome.passing
 
 
 def test_the_mock_speaks_as_the_sdks_expect():
@@ -82,7 +82,7 @@ def test_tool_calls_with_no_index_stay_apart_and_keep_their_signatures():
     ],
 )
 def test_a_reply_that_the_log_could_not_read_back_is_a_failure(api, reply):
-    assert isinstance(interpret(APIS[api], Answer(200, {}, encode(reply))), Failure)
+    assert isinstance(interpret(APIS[api], Answer(200, {}, encode(reply))), CallFailure)
 
 
 @pytest.mark.parametrize(
@@ -115,13 +115,13 @@ def test_kinds_of_failure(status, body, kind):
     ],
 )
 def test_retry_after(headers, seconds):
-    assert Failure("", 429, Answer(429, headers, b"")).retry_after == seconds
+    assert CallFailure("", 429, Answer(429, headers, b"")).retry_after == seconds
 
 
 async def test_one_call_told_to_wait_holds_back_the_whole_endpoint(autojump_clock):
     gate = Gate()
     one, other = (Provider(Model(name=name), Access("http://a", "k"), None, gate) for name in ("openai/a", "openai/b"))
-    assert one.backoff(Failure("", 429, Answer(429, {"retry-after": "40"}, b"")), 1, 0) == 40
+    assert one.backoff(CallFailure("", 429, Answer(429, {"retry-after": "40"}, b"")), 1, 0) == 40
     await other.gate.wait()
     assert 40 <= trio.current_time() < 41
 

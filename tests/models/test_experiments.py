@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from arena.config import settle
+from arena.config import load_settings
 from arena.errors import UsageError
 from arena.models.access import access
 from replays import events as e
@@ -32,7 +32,7 @@ def settled(tmp_path, monkeypatch):
 
     def settled(text, **flags):
         (tmp_path / "x.toml").write_text(text)
-        return settle(tmp_path / "x.toml", flags)
+        return load_settings(tmp_path / "x.toml", flags)
 
     return settled
 

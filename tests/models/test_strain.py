@@ -6,7 +6,7 @@ import time
 import pytest
 
 from replays import events as e
-from replays.analysis.attempt import worked
+from replays.state.attempt import worked
 from tests.mocks import Cut, ModelServer, Refuse, steps
 from tests.support import BEST, HEAVY, WASTEFUL, deliver, events
 

@@ -11,9 +11,9 @@ from benchmarks.synthetic_log import made_up_run, write_log
 from replays import events as e
 from replays.blob import Blob
 from replays.log import Log, open_log
-from replays.replay.diffs import MAX_BYTES, Edit
-from replays.replay.session import Replay
-from replays.replay.steps import Steps, document
+from replays.views.replay.diffs import MAX_BYTES, Edit
+from replays.views.replay.session import Replay
+from replays.views.replay.steps import Steps, document
 from tests.support import HEAVY, deliver
 from tests.views.logs import HOSTILE, SOLVER, finished, session_log, start, wrote
 

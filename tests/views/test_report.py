@@ -9,9 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.synthetic_log import made_up_run, write_log
 from replays import events as e
-from replays.experiment import open_experiment
-from replays.report import packing
-from replays.report.page import page
+from replays.state.experiment import open_experiment
+from replays.views.report import packing
+from replays.views.report.page import page
 from tests.analysis import story
 from tests.support import BEST, HEAVY, Arena, deliver
 from tests.views.logs import FORMULA, MARKUP, eventful_log, finished, session_log, start

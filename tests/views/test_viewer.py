@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 import trio
 
-from arena.recorder import open_recorder
+from arena.recording.recorder import open_recorder
 from replays import events as e
 from tests.views.logs import GOOD, finished, session_log, start
 

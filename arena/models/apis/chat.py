@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from arena.models.apis import shapes
-from arena.models.apis.shapes import Json, Tool, ToolCall, Turn
+from arena.models.apis.shapes import Json, ModelTurn, Tool, ToolCall
 
 SDK = "openai"
 PATH = "/chat/completions"
@@ -68,7 +68,7 @@ def _merge_item(items: list[Json], piece: Json) -> None:
         items.append(piece)
 
 
-def read(reply: Json) -> Turn:
+def read(reply: Json) -> ModelTurn:
     choice = reply["choices"][0]
     said = choice["message"]
     text = shapes.plain(said.get("content") or said.get("refusal"))
@@ -85,7 +85,7 @@ def read(reply: Json) -> Turn:
         message.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function, **kept})
         message["content"] = text or None
     usage = shapes.openai_usage(reply.get("usage"), "prompt_tokens", "completion_tokens")
-    return Turn(text, calls, [message] if text or calls else [], choice.get("finish_reason") == "length", usage)
+    return ModelTurn(text, calls, [message] if text or calls else [], choice.get("finish_reason") == "length", usage)
 
 
 def answer(outputs: Iterable[tuple[str, str]]) -> list[Json]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from arena.models.apis import shapes
-from arena.models.apis.shapes import Json, Tool, ToolCall, Turn
+from arena.models.apis.shapes import Json, ModelTurn, Tool, ToolCall
 from replays.events import Usage
 
 SDK = "anthropic"
@@ -59,7 +59,7 @@ def _fill(block: Json, key: str, text: str) -> None:
         block["input"] = shapes.parsed(text) or {}
 
 
-def read(reply: Json) -> Turn:
+def read(reply: Json) -> ModelTurn:
     blocks = [block for block in reply["content"] if block["type"] != "text" or block["text"].strip()]
     calls = [
         ToolCall(block["id"], block["name"], msgspec.json.encode(block["input"]).decode())
@@ -68,7 +68,7 @@ def read(reply: Json) -> Turn:
     ]
     text = shapes.plain(blocks)
     messages = [{"role": "assistant", "content": blocks}] if text or calls else []
-    return Turn(text, calls, messages, reply.get("stop_reason") in CUT_SHORT, _usage(reply.get("usage")))
+    return ModelTurn(text, calls, messages, reply.get("stop_reason") in CUT_SHORT, _usage(reply.get("usage")))
 
 
 def _usage(usage: Json | None) -> Usage | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from arena.models.apis import shapes
-from arena.models.apis.shapes import Json, Tool, ToolCall, Turn
+from arena.models.apis.shapes import Json, ModelTurn, Tool, ToolCall
 
 SDK = "openai"
 PATH = "/responses"
@@ -38,7 +38,7 @@ def assemble(events: Iterable[Json]) -> Json | None:
     return None
 
 
-def read(reply: Json) -> Turn:
+def read(reply: Json) -> ModelTurn:
     items = list(reply["output"])
     text = "\n".join(shapes.plain(item["content"]) for item in items if item["type"] == "message")
     calls = [
@@ -54,7 +54,7 @@ def read(reply: Json) -> Turn:
     ]
     cut_short = reply.get("status") == "incomplete" and reply.get("incomplete_details") != {"reason": "content_filter"}
     usage = shapes.openai_usage(reply.get("usage"), "input_tokens", "output_tokens")
-    return Turn(text, calls, messages, cut_short, usage)
+    return ModelTurn(text, calls, messages, cut_short, usage)
 
 
 def answer(outputs: Iterable[tuple[str, str]]) -> list[Json]:

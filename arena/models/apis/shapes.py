@@ -27,7 +27,7 @@ class ToolCall(Struct, frozen=True):
         _require_text(self.id, self.name, self.arguments)
 
 
-class Turn(Struct, frozen=True):
+class ModelTurn(Struct, frozen=True):
     """What a model said in one reply."""
 
     text: str
@@ -59,7 +59,7 @@ class Api(Protocol):
     def assemble(self, events: Iterable[Json]) -> Json | None:
         """The reply that a stream spells out, or None if the stream was cut. An error is under the key `error`."""
 
-    def read(self, reply: Json) -> Turn: ...
+    def read(self, reply: Json) -> ModelTurn: ...
 
     def answer(self, outputs: Iterable[tuple[str, str]]) -> list[Json]:
         """The messages that give tool calls, by id, their outputs."""

@@ -1,0 +1,1 @@
+"""The log's one writer, and a session's part of it."""

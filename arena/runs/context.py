@@ -1,0 +1,50 @@
+"""What the sessions of one run share."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from arena.models import Providers
+from arena.recording.recorder import Recorder
+from arena.recording.session_log import SessionLog
+from arena.sessions.assignment import Assignment
+from replays.log import Log
+from replays.settings import Settings
+from replays.state.run import RunState, SessionState
+from sandboxes.spec import Launcher, Spec
+from scenarios.task import Task
+from verifiers.judge import Judge
+
+
+class Run(Struct, frozen=True):
+    tasks: Mapping[str, Task]
+    launcher: Launcher
+    spec: Spec
+    judge: Judge
+    providers: Providers
+    recorder: Recorder
+    state: RunState  # Up to date with all that the recorder has noted.
+    reader: Log
+
+    @property
+    def settings(self) -> Settings:
+        return self.state.settings
+
+    def budget_spent(self) -> bool:
+        budget = self.settings.limits.max_run_cost
+        spent = (dollars for role, dollars in self.state.dollars.items() if role != "annotator")
+        return budget is not None and sum(spent) >= budget
+
+    def assignment(self, session: SessionState) -> Assignment:
+        return Assignment(
+            task=self.tasks[session.task],
+            logged_task=self.state.tasks[session.task],
+            entrant=self.state.entrant(session.entrant),
+            settings=self.settings,
+            log=SessionLog(self.recorder, self.reader, session),
+            launcher=self.launcher,
+            spec=self.spec,
+            judge=self.judge,
+            providers=self.providers,
+            run_budget_spent=self.budget_spent,
+        )

@@ -1,0 +1,1 @@
+"""One session from start to verdict. Begin with `lifecycle.py`."""

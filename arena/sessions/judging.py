@@ -1,0 +1,14 @@
+"""Judges what a session submitted, from the log alone."""
+
+from arena.sessions.assignment import Assignment
+from replays.events import Judged
+
+
+async def judge_submission(assignment: Assignment) -> Judged:
+    log = assignment.log
+    submitted = log.state.submitted
+    assert submitted
+    plans = {case: plan.read() for case, plan in submitted.plans.items()}
+    verifier, model = assignment.task.verifier, assignment.settings.review_model
+    reviewer = assignment.providers.completer(model, log, "reviewer") if model and verifier.reviewed else None
+    return Judged(await assignment.judge.judge(verifier, plans, submitted.oversized, reviewer))

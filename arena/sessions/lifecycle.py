@@ -1,0 +1,89 @@
+"""One session, from its start to its verdict."""
+
+from collections.abc import Mapping
+from typing import Final
+
+from msgspec import structs
+
+from arena.errors import ModelFault, RunBudgetSpent
+from arena.scopes import background
+from arena.sessions import instructions
+from arena.sessions.agent import Agent
+from arena.sessions.assignment import Assignment
+from arena.sessions.candidates import judge_candidates
+from arena.sessions.delivery import Delivery, delivery_for
+from arena.sessions.judging import judge_submission
+from arena.sessions.session import Session
+from orsim.client import ClientFault
+from replays import events as e
+from replays.blob import Blob
+from sandboxes import commands
+from sandboxes.sandbox import File, open_sandbox
+from sandboxes.spec import SandboxLost, SandboxWrecked
+from verifiers.worker import TaskFault
+
+FAULTS: Final[Mapping[type[Exception], e.FaultSource]] = {
+    ModelFault: "model",
+    ClientFault: "client",
+    TaskFault: "task",
+    SandboxLost: "sandbox",
+}
+
+
+async def run_session(assignment: Assignment, agent: Agent) -> None:
+    log = assignment.log
+    try:
+        if log.state.submitted is None:
+            await _attempt(assignment, agent)
+        await log.record(await judge_submission(assignment))
+        await judge_candidates(assignment)
+    except RunBudgetSpent:
+        return
+    except Exception as error:  # Even a bug in the arena ends this session alone.
+        source = next((source for kind, source in FAULTS.items() if isinstance(error, kind)), None)
+        await log.record(e.Faulted(source, str(error)) if source else e.Faulted("arena", repr(error)))
+
+
+async def _attempt(assignment: Assignment, agent: Agent) -> None:
+    task, log, state = assignment.task, assignment.log, assignment.log.state
+    delivery = delivery_for(task)
+    text = instructions.instructions(task, assignment.entrant, assignment.settings, delivery.instructions)
+    continued = agent.resumable and state.attempts > 0
+    history = log.read(after=state.began_at - 1) if continued else []
+    log.note(e.SessionStarted(state.attempts + 1, continued, Blob.of(text)))
+
+    spec = structs.replace(assignment.spec, mounts={**task.mounts, **agent.mounts})
+    async with open_sandbox(assignment.launcher, spec) as sandbox:
+        session = Session(assignment, sandbox, text, history)
+        try:
+            ending = await _work(session, agent, delivery)
+            log.note(*await session.workspace.changes())
+            usage = await sandbox.usage()
+            log.note(e.ResourcesUsed(usage.cpu_seconds, usage.crowding))
+            plans = await delivery.collect(session, wrecked=False)
+        except SandboxWrecked:  # An agent must not be able to turn a zero into another try.
+            ending, plans = "sandbox_wrecked", await delivery.collect(session, wrecked=True)
+        taken = {case: Blob.of(plan) for case, plan in plans.items() if isinstance(plan, bytes)}
+        log.note(e.Submitted(ending, taken, oversized=tuple(case for case in plans if case not in taken)))
+
+
+async def _work(session: Session, agent: Agent, delivery: Delivery) -> e.Ending:
+    await session.sandbox.put(_inputs(session))
+    await session.workspace.restore()
+    ending: e.Ending = "time"
+    async with delivery.open(session) as own_commands, background() as tasks:
+        handlers = {"ask": session.ask, **own_commands}
+        await tasks.start(commands.serve, session.sandbox, handlers)
+        with session.clock.running():
+            ending = await agent.work(session)
+    return ending
+
+
+def _inputs(session: Session) -> dict[str, File]:
+    texts = {
+        "/input/brief.md": instructions.brief(session.task, session.entrant),
+        instructions.PATH: session.instructions,
+    }
+    files = {f"/input/{path}": data for path, data in session.task.inputs.items()}
+    files |= {path: text.encode() for path, text in texts.items()}
+    return {path: File(data, 0o444) for path, data in files.items()} | session.client.notices_file()

@@ -1,0 +1,57 @@
+"""Every analysis of an experiment, one session at a time."""
+
+from collections.abc import Iterator, Sequence
+
+from replays.analysis import shares
+from replays.analysis.agreement import agreements
+from replays.analysis.anytime import anytime
+from replays.analysis.results import Analysis, SessionAnalysis
+from replays.analysis.session import analyze_session
+from replays.scoring.scoreboard import warnings
+from replays.scoring.scores import score
+from replays.state.experiment import Experiment
+from replays.terminal import counted
+
+
+def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
+    from replays.analysis.statistics import statistics  # NumPy is slow to load, and one session's analysis needs none.
+
+    run_state, scores = experiment.state, score(experiment.state, experiment.head)
+    sessions = [analyze_one(experiment, session) for session in run_state.sessions]
+    own: dict[str, list[tuple[str, SessionAnalysis]]] = {entrant.name: [] for entrant in run_state.settings.entrants}
+    for state, session in zip(run_state.sessions.values(), sessions, strict=True):
+        if state.verdicts:
+            own[state.entrant].append((state.task, session))
+    return Analysis(
+        head=experiment.head,
+        questions=[question for session in sessions for question in session.questions],
+        violations=[failure for session in sessions for failure in session.violations],
+        milestones={session.session: session.milestones for session in sessions},
+        candidates=[candidate for session in sessions for candidate in session.candidates],
+        spoilt=[session.spoilt for session in sessions if session.spoilt],
+        reviews=[review for session in sessions for review in session.reviews],
+        stages=[rate for name in own for rate in shares.stage_rates(name, own[name])],
+        causes=[shares.cause_counts(name, own[name]) for name in own],
+        anytime=list(anytime(scores, {session.session: session.candidates for session in sessions})),
+        chains=[funnel for name in own for funnel in shares.funnels(name, own[name])],
+        errors=[errors for name in own for errors in shares.error_shares(name, own[name])],
+        agreement=list(agreements(sessions)),
+        statistics=statistics(scores, run_state, seed),
+        notes=[*warnings(scores), *_notes(sessions)],
+    )
+
+
+def analyze_one(experiment: Experiment, session: str) -> SessionAnalysis:
+    run_state, state = experiment.state, experiment.state.sessions[session]
+    task, arm = run_state.tasks[state.task], run_state.entrant(state.entrant).arm
+    return analyze_session(session, experiment.records(session), task, arm, run_state.settings.quality_cap)
+
+
+def _notes(sessions: Sequence[SessionAnalysis]) -> Iterator[str]:
+    if unjudged := [session.unjudged for session in sessions if session.unjudged]:
+        yield (
+            f"{counted(sum(unjudged), 'candidate')} in {counted(len(unjudged), 'session')} went unjudged, "
+            "so resolution and spoilt plans may be undercounted."
+        )
+    if models := sorted({review.source for session in sessions for review in session.reviews if review.by_model}):
+        yield f"Model-labelled, not by people: {', '.join(models)}."

@@ -1,0 +1,1 @@
+"""Whether a log is intact, and who was told what."""

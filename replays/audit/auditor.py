@@ -1,0 +1,199 @@
+"""The audit: checks the chain, runs the controller again over every question, and lists who was told what."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from msgspec import Struct, structs
+
+from orsim.controller import Decision, Withheld, decide
+from orsim.exchange import Exchange
+from orsim.grounding import flaws
+from orsim.refusals import without_refusals
+from replays import events as e
+from replays.log import Log, Tampered
+from replays.settings import Arm, Settings
+from replays.state.run import RunState, SessionState
+
+
+class Problem(Struct, frozen=True):
+    seq: int | None
+    session: str | None
+    message: str
+
+
+class Question(Exchange, frozen=True, kw_only=True):
+    seq: int
+    session: str
+    entrant: str
+    task: str
+    attempt: int
+
+    @classmethod
+    def of(cls, exchange: Exchange, seq: int, state: SessionState) -> "Question":
+        return cls(
+            *structs.astuple(exchange),
+            seq=seq,
+            session=state.id,
+            entrant=state.entrant,
+            task=state.task,
+            attempt=state.attempts,
+        )
+
+    def concerns(self, fact: str) -> bool:
+        return fact in self.selected or fact in self.disclosed
+
+
+class Notice(Struct, frozen=True):
+    seq: int
+    session: str
+    task: str
+    fact: str
+    notice: str
+
+
+class Coverage(Struct, frozen=True):
+    """How much one entrant learnt of the facts that one task's brief leaves out."""
+
+    task: str
+    entrant: str
+    sessions: int
+    required: int
+    share: float | None  # The mean over sessions, each in its last attempt.
+    never_obtained: tuple[str, ...]
+
+
+class Audit(Struct, frozen=True):
+    ok: bool
+    head: str
+    problems: list[Problem]
+    questions: list[Question]
+    notices: list[Notice]
+    tasks: list[Coverage]
+
+
+class Filter(Struct, frozen=True):
+    """Narrows what an audit lists. The whole log is checked all the same."""
+
+    session: str | None = None
+    task: str | None = None
+    fact: str | None = None
+
+    def admits(self, session: str, task: str) -> bool:
+        return self.session in (None, session) and self.task in (None, task)
+
+
+EVERYTHING = Filter()
+
+
+class NoMatch(Exception):
+    """A filter names something that the log does not hold."""
+
+
+class Dialogue:
+    """One attempt at a session, and those that continue it, as the controller should have seen it."""
+
+    def __init__(self, task: e.TaskLoaded, arm: Arm) -> None:
+        self.task, self.arm, self.ledger = task, arm, task.ledger
+        self.asked = 0
+        self.told = {fact.id for fact in task.ledger.facts if fact.hidden and arm == "told"}
+
+    def amend(self, event: e.FactAmended) -> Iterator[str]:
+        if not any(one.fact == event.fact and one.text in event.notice for one in self.ledger.amendments):
+            yield f"the notice about {event.fact} matches no amendment in the ledger"
+        self.ledger = self.ledger.amended({event.fact})
+        self.told.add(event.fact)
+
+    def answer(self, exchange: Exchange, settings: Settings) -> Iterator[str]:
+        if self.arm == "no-ask":
+            yield "a question was answered in the no-ask arm"
+        if not settings.policy.admits(self.asked):
+            yield "a question was answered past the budget"
+        due = decide(settings.policy, self.ledger, self.told, self.asked, exchange.selected)
+        recorded = Decision(exchange.disclosed, exchange.withheld)
+        if recorded != due:
+            yield f"the recorded decision ({_describe(recorded)}) is not the controller's ({_describe(due)})"
+        words, facts = without_refusals(exchange.reply, self.ledger, due), self.ledger.named(due.disclosed)
+        for flaw in flaws(words, facts, self.ledger, self.task.brief, exchange.question):
+            yield f"the reply {flaw}"
+        self.asked += 1
+        self.told.update(exchange.disclosed)
+
+
+class Auditor:
+    def __init__(self) -> None:
+        self.state = RunState()
+        self.dialogues: dict[str, Dialogue] = {}
+        self.problems: list[Problem] = []
+        self.questions: list[Question] = []
+        self.notices: list[Notice] = []
+
+    def apply(self, record: e.Record) -> None:
+        if isinstance(record.event, e.RunStarted | e.RunResumed | e.TaskLoaded | e.SessionPlanned | e.SessionStarted):
+            self.state.apply(record)
+        for found in self._check(record.seq, record.session or "", record.event):
+            self.problems.append(Problem(record.seq, record.session, f"event {record.seq}: {found}"))
+
+    def _check(self, seq: int, session: str, event: e.Event) -> Iterator[str]:
+        state, dialogue = self.state.sessions.get(session), self.dialogues.get(session)
+        match event:
+            case e.SessionStarted() if state and not (event.continued and dialogue):
+                arms = [entrant.arm for entrant in self.state.settings.entrants if entrant.name == state.entrant]
+                if arms and (task := self.state.tasks.get(state.task)):
+                    self.dialogues[session] = Dialogue(task, arms[0])
+            case e.FactAmended() if state and dialogue:
+                self.notices.append(Notice(seq, session, state.task, event.fact, event.notice))
+                yield from dialogue.amend(event)
+            case e.Answered(exchange) if state and dialogue:
+                self.questions.append(Question.of(exchange, seq, state))
+                yield from dialogue.answer(exchange, self.state.settings)
+            case e.Answered() | e.FactAmended():
+                yield "the client spoke outside any session that the run had started"
+
+    def coverage(self, only: Filter) -> Iterator[Coverage]:
+        groups: dict[tuple[str, str], list[Dialogue]] = defaultdict(list)
+        for session, dialogue in self.dialogues.items():
+            if only.admits(session, dialogue.task.name):
+                groups[dialogue.task.name, self.state.sessions[session].entrant].append(dialogue)
+        for (task, entrant), dialogues in sorted(groups.items()):
+            required = [fact.id for fact in dialogues[0].ledger.facts if fact.hidden and only.fact in (None, fact.id)]
+            share = fmean(fact in one.told for one in dialogues for fact in required) if required else None
+            never = tuple(fact for fact in required if not any(fact in one.told for one in dialogues))
+            if required or only.fact is None:
+                yield Coverage(task, entrant, len(dialogues), len(required), share, never)
+
+
+def audit(log: Log, expect: str | None = None, only: Filter = EVERYTHING) -> Audit:
+    """Past a break in the chain nothing can be trusted, so the listing ends there."""
+    auditor = Auditor()
+    try:
+        for record in log.verified():
+            auditor.apply(record)
+    except Tampered as error:
+        auditor.problems.append(Problem(error.seq, None, error.problem))
+    if expect is not None and expect.strip().lower() != log.head:
+        auditor.problems.append(Problem(None, None, f"the head is {log.head}, where {expect} was expected"))
+    if not auditor.problems:
+        _check_filter(only, auditor.state)
+    questions = [
+        one
+        for one in auditor.questions
+        if only.admits(one.session, one.task) and (not only.fact or one.concerns(only.fact))
+    ]
+    notices = [one for one in auditor.notices if only.admits(one.session, one.task) and only.fact in (None, one.fact)]
+    return Audit(not auditor.problems, log.head, auditor.problems, questions, notices, list(auditor.coverage(only)))
+
+
+def _check_filter(only: Filter, run_state: RunState) -> None:
+    facts = {fact.id for task in run_state.tasks.values() for fact in task.ledger.facts}
+    for kind, known in ("session", set(run_state.sessions)), ("task", set(run_state.tasks)), ("fact", facts):
+        if (name := getattr(only, kind)) is not None and name not in known:
+            raise NoMatch(f"no {kind} is called {name!r}")
+
+
+def _describe(decision: Decision) -> str:
+    return f"disclose {', '.join(decision.disclosed) or 'nothing'}; withhold {held_back(decision.withheld)}"
+
+
+def held_back(withheld: tuple[Withheld, ...]) -> str:
+    return ", ".join(f"{one.fact} [{one.reason}]" for one in withheld) or "nothing"

@@ -1,0 +1,1 @@
+"""Scores. docs/scoring.md gives the definitions."""

@@ -1,0 +1,118 @@
+"""One log or several, checked and read as one experiment."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from replays.events import Record, TaskLoaded
+from replays.log import Log, LogError, open_log
+from replays.settings import Entrant
+from replays.state.run import RunState
+
+
+class Experiment:
+    """Of several logs, a session's id is `LOG:ID`, counting logs from 1. What must not be pooled is named apart."""
+
+    def __init__(self, logs: Sequence[Log], quality_cap: float | None = None) -> None:
+        self.logs = logs
+        run_states = [RunState(log.verified()) for log in logs]
+        if len(logs) == 1:
+            self.state, self.head = run_states[0], logs[0].head
+        else:
+            _refuse_copies(logs)
+            if quality_cap is None and len({run_state.settings.quality_cap for run_state in run_states}) > 1:
+                raise LogError("these logs have different quality caps; choose one with `arena score --quality-cap`")
+            self.state, self.head = _merge(run_states), sha256("".join(log.head for log in logs).encode()).hexdigest()
+        if quality_cap is not None:
+            self.state.settings = structs.replace(self.state.settings, quality_cap=quality_cap)
+
+    def records(self, session: str) -> Iterator[Record]:
+        number, _, own = session.rpartition(":")
+        return self.logs[int(number or 1) - 1].session(own)
+
+
+@contextmanager
+def open_experiment(paths: Sequence[Path], quality_cap: float | None = None) -> Iterator[Experiment]:
+    with ExitStack() as stack:
+        yield Experiment([stack.enter_context(open_log(path)) for path in paths], quality_cap)
+
+
+def _refuse_copies(logs: Sequence[Log]) -> None:
+    seen: dict[str, Log] = {}
+    for log in logs:
+        if (other := seen.setdefault(log.identity, log)) is not log:
+            raise LogError(f"{other.path} and {log.path} are the same run, which would count twice")
+
+
+def _merge(run_states: Sequence[RunState]) -> RunState:
+    merged = RunState()
+    tasks, entrants = _task_names(run_states), _entrant_names(run_states)
+    everyone: dict[str, Entrant] = {}
+    repeats = Counter[tuple[str, str]]()
+    for number, run_state in enumerate(run_states, 1):
+        for task in run_state.tasks.values():
+            merged.tasks[tasks[number, task.name]] = structs.replace(task, name=tasks[number, task.name])
+        for entrant in run_state.settings.entrants:
+            name = entrants[number, entrant.name]
+            everyone[name], merged.conditions[name] = structs.replace(entrant, name=name), run_state.settings
+            merged.versions[name] = run_state.versions[entrant.name]
+        for one in run_state.sessions.values():
+            one.id, one.task, one.entrant = f"{number}:{one.id}", tasks[number, one.task], entrants[number, one.entrant]
+            repeats[one.task, one.entrant] += 1
+            one.repeat, merged.sessions[one.id] = repeats[one.task, one.entrant], one
+        merged.skipped += run_state.skipped
+    merged.settings = structs.replace(run_states[0].settings, entrants=tuple(everyone.values()))
+    return merged
+
+
+def _version(task: TaskLoaded) -> str:
+    return sha256(msgspec.json.encode([task.digest, task.verifier, task.references], order="sorted")).hexdigest()[:8]
+
+
+def _contested(run_states: Sequence[RunState]) -> set[str]:
+    """The names of tasks that come in more than one version."""
+    versions = {(task.name, _version(task)) for run_state in run_states for task in run_state.tasks.values()}
+    return {name for name, count in Counter(name for name, _ in versions).items() if count > 1}
+
+
+def _task_names(run_states: Sequence[RunState]) -> dict[tuple[int, str], str]:
+    contested = _contested(run_states)
+    return {
+        (number, name): f"{name}@{_version(task)}" if name in contested else name
+        for number, run_state in enumerate(run_states, 1)
+        for name, task in run_state.tasks.items()
+    }
+
+
+def _entrant_names(run_states: Sequence[RunState]) -> dict[tuple[int, str], str]:
+    """Entrants of one name are pooled only if they are the same, and met the same client, limits and tasks."""
+    contested = _contested(run_states)
+    variants: dict[str, dict[bytes, list[int]]] = defaultdict(dict)
+    for number, run_state in enumerate(run_states, 1):
+        versions = sorted(_version(task) for name, task in run_state.tasks.items() if name in contested)
+        for entrant in run_state.settings.entrants:
+            key = msgspec.json.encode([_conditions(entrant, run_state), versions], order="sorted")
+            variants[entrant.name].setdefault(key, []).append(number)
+    return {
+        (number, name): name if len(groups) == 1 else f"{name} (log {'+'.join(map(str, numbers))})"
+        for name, groups in variants.items()
+        for numbers in groups.values()
+        for number in numbers
+    }
+
+
+def _conditions(entrant: Entrant, run_state: RunState) -> object:
+    """All that can bear on an entrant's scores."""
+    settings = run_state.settings
+    limits = structs.replace(settings.limits, max_run_cost=None, max_attempts=1)
+    models = [
+        model and structs.replace(model, endpoint=None, price=None)
+        for model in (entrant.model, settings.client_model, settings.review_model)
+    ]
+    versions = sorted(run_state.versions[entrant.name])
+    return structs.replace(entrant, model=None), models, versions, settings.client_policy, limits, settings.resources
