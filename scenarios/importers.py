@@ -1,4 +1,8 @@
-"""Turns a public benchmark instance into a task. A scenario offers this with a module `importer`."""
+"""Turns a public benchmark instance into a task. A scenario offers this with a module `importer`.
+
+A task is the problem that its reference was published for, or it is refused. Where a format leaves a convention open,
+the importer settles it by what was published, and `authoring.imports` puts the result to the test.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +16,23 @@ from scenarios.suite.catalog import Scenario, scenarios
 from scenarios.suite.draft import Draft, Reference, choose, facts_of, heading, ledger_of
 from scenarios.task import Direction, TaskError
 
+PUBLISHED_TO = 0.05  # A total of exact distances is printed with one decimal or more.
+
+
+class Published(Struct, frozen=True):
+    """What the user knows of an instance beyond its file."""
+
+    objective: float | None = None
+    distances: str | None = None
+    vehicles: int | None = None
+
+
+class Imported(Draft, frozen=True):
+    conventions: str = ""
+
 
 class Instance(Struct, frozen=True, kw_only=True):
-    """What an importer's `convert(path, text)` gives. It raises ValueError for what it cannot represent."""
+    """What an importer's `convert(path, text, published)` gives. It raises ValueError for what it cannot hold."""
 
     problem_class: str
     direction: Direction = "minimize"
@@ -22,6 +40,7 @@ class Instance(Struct, frozen=True, kw_only=True):
     brief: str
     files: Mapping[str, bytes]
     reference: Reference | None = None
+    conventions: str = ""  # What was chosen where the format leaves the problem open.
 
 
 def text_of(path: Path) -> str:
@@ -30,32 +49,37 @@ def text_of(path: Path) -> str:
     return Files.read(path.parent, path.name).text(path.name)
 
 
-def import_instance(path: Path, reference: float | None) -> Draft:
-    text = text_of(path)
+def import_instance(
+    path: Path, reference: float | None, distances: str | None = None, vehicles: int | None = None
+) -> Imported:
+    text, published = text_of(path), Published(reference, distances, vehicles)
     importers = {one: one.module("importer") for one in scenarios().values() if (one.folder / "importer.py").exists()}
     for scenario, importer in importers.items():
         if importer.recognises(text):
             try:
-                return _draft(scenario, path.stem, importer.convert(path, text), reference)
+                return _draft(scenario, path.stem, importer.convert(path, text, published), published)
             except ValueError as error:
                 raise TaskError(f"{path}: {error}") from None
     formats = ", ".join(importer.FORMATS for importer in importers.values())
     raise TaskError(f"{path}: this is not an instance in a format that can be imported ({formats})")
 
 
-def _draft(scenario: Scenario, name: str, instance: Instance, objective: float | None) -> Draft:
+def _draft(scenario: Scenario, name: str, instance: Instance, published: Published) -> Imported:
+    if (published.distances or published.vehicles) and not instance.conventions:
+        raise ValueError("--distances and --vehicles go with VRPLIB and Solomon files only")
     facts = [fact | {"in_brief": True} for fact in facts_of(scenario, instance.facts)]
     terms: dict[str, Any] = {}
     for fact in facts:
         terms |= choose(fact, "full", Random(0))
     ledger, reference = ledger_of(facts, terms, terms), instance.reference
-    if objective is not None and not (reference and reference.objective == objective):
-        reference = Reference(objective)
+    if not reference and published.objective is not None:
+        reference = Reference(published.objective)
     manifest = {"problem_class": instance.problem_class, "direction": instance.direction, "terms": terms}
-    return Draft(
+    return Imported(
         heading(scenario, name) | manifest,
         f"# {name}\n\n{instance.brief}\n## Rules\n\n" + "".join(f"- {fact['text']}\n" for fact in ledger["facts"]),
         ledger,
         {f"cases/{name}/{path}": content for path, content in instance.files.items()},
         {name: reference} if reference else {},
+        conventions=instance.conventions,
     )

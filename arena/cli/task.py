@@ -181,7 +181,11 @@ def refresh(names: tuple[str, ...], size: "Size") -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
 @out_option
 @click.option("--reference", type=float, help="The best known objective. [default: from a .sol file beside FILE]")
-def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None:
+@click.option("--distances", type=click.Choice(["rounded", "truncated", "exact"]), help="As the reference assumes.")
+@click.option("--vehicles", type=click.IntRange(min=1), help="The fleet that the reference assumes.")
+def import_(
+    files: tuple[Path, ...], out: Path, reference: float | None, distances: str | None, vehicles: int | None
+) -> None:
     """Turn VRPLIB, Solomon, FJSPLIB, PSPLIB, Patterson and bike rebalancing files into tasks.
 
     \b
@@ -189,8 +193,11 @@ def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None
       arena task import A-n32-k5.vrp C101.txt --out imported
       arena task import mk01.fjs --reference 40 --out imported
     """
-    from arena.cli._tasks import say
+    import trio
+
+    from arena.cli._tasks import report, say
     from arena.errors import UsageError
+    from scenarios.authoring.imports import refuse_beaten_references
     from scenarios.authoring.new import require_vacant, write_folder
     from scenarios.importers import import_instance
 
@@ -204,8 +211,10 @@ def import_(files: tuple[Path, ...], out: Path, reference: float | None) -> None
         if (folder := out / file.stem) in drafts:
             raise UsageError(f"{file}: another of these files would also become {folder}")
         require_vacant(folder)
-        drafts[folder] = import_instance(file, reference)
+        drafts[folder] = import_instance(file, reference, distances, vehicles)
+    trio.run(refuse_beaten_references, dict(zip(files, drafts.values(), strict=True)), report)
     for folder, draft in drafts.items():
         write_folder(folder, draft.files())
         known = [f"reference {one.objective:.10g}" for one in draft.references.values()]
-        say(f"{folder}: {known[0] if known else 'no reference, so it counts towards Feas only'}")
+        conventions = f", with {draft.conventions}" if draft.conventions else ""
+        say(f"{folder}: {known[0] if known else 'no reference, so it counts towards Feas only'}{conventions}")

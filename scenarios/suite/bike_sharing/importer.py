@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from scenarios.importers import Instance
+from scenarios.importers import Instance, Published
 from scenarios.suite.kit import csv_file
 
 FORMATS = "bike rebalancing JSON"
@@ -22,7 +22,7 @@ Deliver the routes in this form, with each one's first load, and its stations in
 """
 
 
-class Published(Struct, frozen=True, forbid_unknown_fields=True):
+class Rebalancing(Struct, frozen=True, forbid_unknown_fields=True):
     num_vertices: Annotated[int, Meta(ge=2, le=2001)]
     demands: list[int]
     vehicle_capacity: Annotated[int, Meta(ge=1, le=10**6)]
@@ -33,9 +33,9 @@ def recognises(text: str) -> bool:
     return '"num_vertices"' in text and '"demands"' in text
 
 
-def convert(path: Path, text: str) -> Instance:
+def convert(path: Path, text: str, published: Published) -> Instance:
     try:
-        found = msgspec.json.decode(text, type=Published)
+        found = msgspec.json.decode(text, type=Rebalancing)
     except msgspec.DecodeError as error:
         raise ValueError(f"it cannot be read: {error}") from None
     size, metres = found.num_vertices, found.distance_matrix

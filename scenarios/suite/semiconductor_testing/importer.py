@@ -10,7 +10,7 @@ from typing import Any
 import fjsplib
 import psplib
 
-from scenarios.importers import Instance
+from scenarios.importers import Instance, Published
 from scenarios.suite.kit import Rows, csv_file
 
 FORMATS = "FJSPLIB, PSPLIB, Patterson"
@@ -44,7 +44,7 @@ def recognises(text: str) -> bool:
     return _layout(text) is not None
 
 
-def convert(path: Path, text: str) -> Instance:
+def convert(path: Path, text: str, published: Published) -> Instance:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"it has over {MAX_CHARACTERS:,} characters, which is more than can be imported")
     layout = _layout(text)
