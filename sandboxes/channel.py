@@ -1,6 +1,7 @@
 """The arena's end of the guest's protocol (see inside/guest.py). All of it runs on the asyncio thread."""
 
 import struct
+from io import BytesIO
 from typing import Any
 
 import asyncssh
@@ -24,6 +25,7 @@ class Guests:
         self._command = f"exec {GUEST_PYTHON} -I -S {RUNTIME}/guest {memory_mib}"
         self._connection = connection
         self._idle: list[asyncssh.SSHClientProcess[bytes]] = []
+        self.complaints = BytesIO()  # Their standard error, where they report a command that signals them or sshd.
 
     async def request(self, operation: str, arguments: dict[str, Any], data: bytes) -> tuple[bytes, bytes]:
         guest = await self._take()
@@ -46,4 +48,6 @@ class Guests:
         while self._idle:
             if not (guest := self._idle.pop()).stdout.at_eof():
                 return guest
-        return await self._connection.create_process(self._command, encoding=None, stderr=asyncssh.DEVNULL)
+        return await self._connection.create_process(
+            self._command, encoding=None, stderr=self.complaints, recv_eof=False
+        )

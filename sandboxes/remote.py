@@ -29,13 +29,16 @@ class RemoteProcess:
         self.socket = process.socket
         self.enforcement: dict[str, str] = {}
         self.lost = False
+        self.exhausted = False  # Whether its engine ended it for using too much.
         self._process = process
         self._notes = notes
         self._place = place
         self._exhausted = exhausted
 
     async def outside_fault(self) -> str | None:
-        if await self._answers() or (self._exhausted and await self._exhausted()):
+        answers = await self._answers()
+        self.exhausted = bool(self._exhausted and await self._exhausted())
+        if answers or self.exhausted:
             return None
         self.lost = True
         return f"lost {self._place}: {self.complaint() or 'it gave no reason'}"

@@ -32,6 +32,7 @@ KEPT_OUTPUT = 256 << 10
 MAX_OUTPUT = 1024 * MIB
 START_SECONDS = 300
 FILE_SECONDS = 120
+KILLED = "a process of the sandbox was killed from outside"
 GRACE_SECONDS = 15  # How long past a command's limit the arena waits for the guest to report.
 
 
@@ -50,6 +51,7 @@ class Result(Struct):
     exit_code: int | None
     size: Size
     stopped: Literal["time", "output", "memory"] | None = None
+    killed_from_outside: bool = False
     stamp: int | None = None  # Equal stamps mean that nothing in /workspace or /output has changed.
     jobs: bool = True  # Whether any process of a command is still running.
     output: bytes = b""  # Standard output and error together. Of a long one, the first and last KEPT_OUTPUT / 2 bytes.
@@ -90,7 +92,11 @@ class Sandbox:
                 result, output = await self._request("run", arguments, command.encode(), Result)
             except GuestGone:
                 await self.scan()  # Raises if the whole sandbox went with it.
+                if not self._guests.complaints.tell():
+                    raise SandboxLost(KILLED) from None
                 return Result(exit_code=None, size=0)
+            if result.killed_from_outside:
+                raise SandboxLost(KILLED)
             self._jobs, result.output = result.jobs, output
             return result
         if fault := await self._launched.outside_fault():  # A host that went silent is not the command's doing.
@@ -105,7 +111,7 @@ class Sandbox:
             raise (SandboxWrecked if self._used else SandboxLost)(f"cannot write into the sandbox: {reply.error}")
 
     async def get(self, paths: Collection[str], most: int) -> dict[str, bytes | int]:
-        """The bytes of each path that is a regular file and no link, or its size if that is over `most`."""
+        """The bytes of each path that leads to a regular file, or its size if that is over `most`."""
         reply, data = await self._transfer("get", {"paths": list(paths), "most": most}, b"", _Got)
         files: dict[str, bytes | int] = {}
         start = 0
@@ -152,6 +158,9 @@ class Sandbox:
     async def _failure(self, suspect: bool) -> Exception:
         if fault := await self._launched.outside_fault():
             return SandboxLost(fault)
+        ended = self._connection.is_closed() and not getattr(self._launched, "exhausted", False)
+        if suspect and ended and not self._guests.complaints.tell():
+            return SandboxLost(KILLED)
         if suspect:
             return SandboxWrecked("the sandbox stopped answering")
         return SandboxLost(f"the sandbox stopped answering while idle {self._launched.complaint()}".strip())

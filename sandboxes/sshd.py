@@ -36,6 +36,7 @@ class Server:
             "sshd_config": _CONFIG,
             "host_key": self._host_key.export_private_key(),
             "authorized_keys": self._client_key.export_public_key(),
+            "signals.py": (Path(__file__).parent / "inside" / "signals.py").read_bytes(),
             "guest": (Path(__file__).parent / "inside" / "guest.py").read_bytes(),
         }
 

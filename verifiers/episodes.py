@@ -3,13 +3,15 @@
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from copy import copy
 from typing import Literal
 
 import trio
-from msgspec import Struct, field, structs
+from msgspec import Struct, convert, field, structs
 
 from sandboxes.spec import MIB, Jail, Spec
-from verifiers.finding import DIED, MAX_PLAN, Finding, malformed
+from verifiers.finding import MAX_PLAN, Finding, malformed
+from verifiers.inside.findings import DEATH
 from verifiers.verifier import Verifier
 from verifiers.worker import START_SECONDS, TaskFault, Worker, WorkerDied, open_worker
 
@@ -96,7 +98,7 @@ class Episode:
             try:
                 return await self._call(operation, **arguments)
             except WorkerDied:
-                return Turn(violations=DIED, crashed=True, refused=True)
+                return convert(DEATH | {"refused": True}, Turn)
         return Turn(timed_out=True, refused=True)
 
     async def _call(self, operation: str, **arguments: object) -> Turn:
@@ -111,6 +113,12 @@ class Episodes:
         self._jail = jail
         self._spec = spec
         self._seconds = seconds
+
+    def allowing(self, seconds: float) -> "Episodes":
+        """The same, with another limit on the task's code."""
+        other = copy(self)
+        other._seconds = seconds
+        return other
 
     @asynccontextmanager
     async def open(self, verifier: Verifier) -> AsyncIterator[Episode]:

@@ -1,12 +1,11 @@
 """Puts plans to a task's own code, in the way that its type calls for."""
 
-from codecs import BOM_UTF8
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-import msgspec
 import trio
-from msgspec import Raw, Struct
+from msgspec import Struct, convert
 
 from verifiers.episodes import Episodes, Turn
 from verifiers.finding import Finding, malformed
@@ -26,7 +25,7 @@ class _Delivered(Struct):
 
 def source_of(plan: bytes) -> str:
     """The program in an as-of plan. Raises one of UNREADABLE."""
-    return msgspec.json.decode(plan.removeprefix(BOM_UTF8), type=_Delivered).solver_source
+    return convert(json.loads(plan), _Delivered).solver_source.encode().decode()
 
 
 class Examiner:
@@ -56,7 +55,7 @@ class Examiner:
 
     async def _rolling(self, case: str, plan: bytes) -> Finding:
         try:
-            decisions = list(map(bytes, msgspec.json.decode(plan.removeprefix(BOM_UTF8), type=list[Raw])))
+            decisions = [json.dumps(decision).encode() for decision in convert(json.loads(plan), list[Any])]
         except UNREADABLE as error:
             return malformed(f"the plan must be a list of decisions: {error}")
         async with self._episodes.open(self._verifier) as episode:

@@ -1,9 +1,8 @@
 """What task code reports of one case, and the verdict that follows from it."""
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
 from sandboxes.spec import MIB
-from verifiers.inside.findings import crash
 from verifiers.verdict import CaseVerdict, Violation
 
 MAX_PLAN = 32 * MIB
@@ -15,11 +14,9 @@ class Finding(Struct):
     message: str | None = None  # A public verifier's reason for a failure.
     fault: str | None = None
     crashed: bool = False  # The task's code raised or died, which is put down to the plan.
+    died: bool = False
     timed_out: bool = False  # With violations, the agent's program was late or died. Without, the task's code was late.
     question: tuple[str, str] | None = None  # No finding yet: the task's code asks this of the reviewer.
-
-
-DIED = convert(crash("die"), Finding).violations  # The judge knows a death by these words, and tries again alone.
 
 
 def malformed(message: str) -> Finding:

@@ -10,11 +10,14 @@ from sandboxes.spec import MIB, Jail, Spec
 from verifiers.adapter import adapter_for
 from verifiers.episodes import Episodes
 from verifiers.examiner import Examiner, Reviewer
-from verifiers.finding import DIED, MAX_PLAN, Finding, conclude, malformed
+from verifiers.finding import MAX_PLAN, conclude, malformed
 from verifiers.pool import Pool
 from verifiers.verdict import Verdict
 from verifiers.verifier import Verifier
 from verifiers.worker import TaskFault
+
+LAST_RESORT = 3  # Times the usual limit.
+UNCOMPARED = "a plan was too slow to judge, and counts as infeasible, though no sound plan was at hand to compare."
 
 
 class Judge:
@@ -24,6 +27,7 @@ class Judge:
         self._seconds = seconds
         self._slots = trio.CapacityLimiter(2 * len(os.sched_getaffinity(0)))
         self._one_alone = trio.Lock()
+        self._passed: dict[tuple[str, str], bytes] = {}  # A feasible plan, by verifier and case.
 
     async def judge(
         self,
@@ -31,21 +35,39 @@ class Judge:
         plans: Mapping[str, bytes],
         oversized: Collection[str] = (),
         reviewer: Reviewer | None = None,
+        last_resort: bool = False,
     ) -> Verdict:
-        """For any type of task. Raises `TaskFault` where the verifier, and not the plans, is to blame."""
-        examiner = adapter_for(verifier).examiner(self.pool, self.episodes, self._seconds, verifier, reviewer)
+        """For any type of task. Raises `TaskFault` where the verifier, and not the plans, may be to blame.
+
+        The `last_resort` is for plans whose judging failed before. It gives a slow verifier longer, and then decides.
+        """
+        seconds = self._seconds * (LAST_RESORT if last_resort else 1)
+        episodes = self.episodes.allowing(seconds)
+        examiner = adapter_for(verifier).examiner(self.pool, episodes, seconds, verifier, reviewer)
+        caveats = examiner.caveats
         async with self._slots:
             findings = await examiner.examine(plans)
         for case, finding in findings.items():
-            if finding.timed_out or finding.violations == DIED:  # A crowded host is enough to cause either.
-                findings[case] = await self._examine_alone(examiner, case, plans[case], verifier.reference_plans)
+            if finding.timed_out or finding.died:  # A crowded host is enough to cause either.
+                async with self._all_slots():
+                    findings[case] = finding = (await examiner.examine({case: plans[case]}))[case]
+                    if finding.timed_out and not finding.violations:
+                        slow = f"judging case {case} twice took more than {seconds:g} s"
+                        control = verifier.reference_plans.get(case) or self._passed.get((verifier.digest, case))
+                        await _blame_slow_plan(examiner, case, control or (b"{}" if last_resort else None), slow)
+                        findings[case], caveats = malformed(slow), caveats if control else (*caveats, UNCOMPARED)
         crashed = [case for case, finding in findings.items() if finding.crashed]
         if controls := {case: plan for case, plan in verifier.reference_plans.items() if case in crashed}:
             await self._try_references(examiner, controls)
         for case in oversized:
             findings[case] = malformed(f"the plan is larger than {MAX_PLAN // MIB} MiB")
         cases = tuple(conclude(case, findings.get(case)) for case in verifier.cases)
-        return Verdict(cases, verifier.digest, examiner.caveats)
+        verdict = Verdict(cases, verifier.digest, tuple(dict.fromkeys(caveats)))
+        if not verifier.reference_plans:
+            self._passed |= {
+                (verdict.verifier, one.case): plans[one.case] for one in cases if one.outcome == "feasible"
+            }
+        return verdict
 
     async def _try_references(self, examiner: Examiner, references: Mapping[str, bytes]) -> None:
         """A slip in a verifier must not score every plan zero."""
@@ -55,21 +77,6 @@ class Judge:
             if control.crashed:
                 raise TaskFault(f"the verifier fails on case {case}'s own reference: {control.violations[0].message}")
 
-    async def _examine_alone(
-        self, examiner: Examiner, case: str, plan: bytes, references: Mapping[str, bytes]
-    ) -> Finding:
-        """A verifier's second timeout is the plan's fault only if the same case's reference is judged in time."""
-        async with self._all_slots():
-            finding = (await examiner.examine({case: plan}))[case]
-            if not finding.timed_out or finding.violations:
-                return finding
-            slow = f"judging case {case} twice took more than {self._seconds:g} s"
-            if case not in references:
-                raise TaskFault(f"{slow}, and the task has no reference plan to show that this is the plan's doing")
-            if (await examiner.examine({case: references[case]}))[case].timed_out:
-                raise TaskFault(f"{slow}, as did judging its reference")
-            return malformed(slow)
-
     @asynccontextmanager
     async def _all_slots(self) -> AsyncIterator[None]:
         async with self._one_alone, AsyncExitStack() as held:
@@ -77,3 +84,11 @@ class Judge:
                 await self._slots.acquire_on_behalf_of(slot)
                 held.callback(self._slots.release_on_behalf_of, slot)
             yield
+
+
+async def _blame_slow_plan(examiner: Examiner, case: str, control: bytes | None, slow: str) -> None:
+    """A verifier's slowness is the plan's doing only if another plan for the same case is judged in time."""
+    if control is None:
+        raise TaskFault(f"{slow}, with no reference plan to compare; `arena resume` allows it longer, and then decides")
+    if (await examiner.examine({case: control}))[case].timed_out:
+        raise TaskFault(f"{slow}, as did judging another plan")

@@ -1,11 +1,10 @@
 """The adapter for the arena's own layout, in which one commit holds a decision for each open case."""
 
-from codecs import BOM_UTF8
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
-from msgspec import Raw
+from msgspec import convert
 
 from verifiers.episodes import Commit, join
 from verifiers.examiner import Examiner
@@ -24,8 +23,8 @@ class NativeAdapter:
         self._cases = verifier.cases
 
     def decisions(self, commits: Sequence[bytes]) -> dict[str, list[bytes]]:
-        plans = [msgspec.json.decode(commit.removeprefix(BOM_UTF8), type=dict[str, Raw]) for commit in commits]
-        return {case: [bytes(plan[case]) for plan in plans if case in plan] for case in self._cases}
+        plans = [convert(json.loads(commit), dict[str, Any]) for commit in commits]
+        return {case: [json.dumps(plan[case]).encode() for plan in plans if case in plan] for case in self._cases}
 
     def state(self, states: Mapping[str, Any], round: int, over: bool) -> dict[str, Any]:
         return {"phase": "completed"} if over else {"phase": "decision", "round": round, "cases": states}

@@ -10,7 +10,9 @@ from replays.blob import Blob
 from replays.events import CandidateJudged, Record
 from replays.state.attempt import counted, exchanges
 from replays.state.plans import PlanVersion, plan_versions
+from sandboxes.spec import SandboxLost
 from verifiers.verdict import CaseVerdict, Verdict
+from verifiers.worker import TaskFault
 
 MAX_CANDIDATES = 20  # In one session, besides the submission.
 MAX_SECONDS = 600
@@ -21,7 +23,7 @@ async def judge_candidates(assignment: Assignment) -> None:
     log, state, verifier = assignment.log, assignment.log.state, assignment.task.verifier
     if not state.verdicts or state.verdicts[-1].verifier != verifier.digest:
         return
-    with suppress(Exception), trio.move_on_after(MAX_SECONDS):  # The analyses report what went unjudged.
+    with suppress(TaskFault, SandboxLost), trio.move_on_after(MAX_SECONDS):  # The analyses report what went unjudged.
         records = counted(log.read(after=state.began_at - 1))
         made = plan_versions(records, assignment.logged_task)
         known = dict(

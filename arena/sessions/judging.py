@@ -11,4 +11,5 @@ async def judge_submission(assignment: Assignment) -> Judged:
     plans = {case: plan.read() for case, plan in submitted.plans.items()}
     verifier, model = assignment.task.verifier, assignment.settings.review_model
     reviewer = assignment.providers.completer(model, log, "reviewer") if model and verifier.reviewed else None
-    return Judged(await assignment.judge.judge(verifier, plans, submitted.oversized, reviewer))
+    failed_before = log.state.fault is not None and log.state.fault.source == "task"
+    return Judged(await assignment.judge.judge(verifier, plans, submitted.oversized, reviewer, failed_before))

@@ -13,6 +13,14 @@ import struct
 import sys
 import time
 from _thread import start_new_thread
+from functools import cache, partial
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sandboxes.inside import signals
+else:
+    sys.path.append(os.path.dirname(__file__))
+    import signals
 
 Header = dict[str, object]
 Reply = tuple[Header, bytes]
@@ -22,6 +30,9 @@ UNWATCHED = ("__pycache__", ".git", "node_modules", "site-packages")
 MAX_ENTRIES = 10_000  # In each watched folder.
 CHUNK = 1 << 16
 PATROL_SECONDS = 0.25
+# Bash says nothing of a process that is killed early in a pipeline, so a script that ends in one is made to.
+PIPED = b'\n{ set -- $? "${PIPESTATUS[@]}"; echo "$@" > "$0"; exit "$1"; } 2> /dev/null'
+witness = cache(signals.Witness)
 LOADS: list[float] = []  # Sampled while commands or their jobs run.
 
 
@@ -45,13 +56,17 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
     mark = f"{os.getpid()}-{time.monotonic_ns()}"
     path = f"{scratch}/command-{mark}"
     pipe, inlet = os.pipe()
-    began = time.monotonic()
+    began, since = time.monotonic(), time.monotonic_ns()
+    last_line = script.rstrip().rpartition(b"\n")[2]
+    if b"|" in last_line and not last_line.endswith((b"\\", b"|", b"&")) and b"<<" not in script:
+        script += PIPED
     try:
         put(script, [(path, len(script), 0o600)], strict=True)
         stdio = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
         actions = [*stdio, (os.POSIX_SPAWN_DUP2, inlet, 1), (os.POSIX_SPAWN_DUP2, inlet, 2)]
         os.chdir("/workspace")
-        pid = os.posix_spawn(
+        spawn = partial(
+            os.posix_spawn,
             "/bin/bash",
             ["bash", path],
             {**env, "ARENA_COMMAND": mark},
@@ -59,6 +74,7 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
             setpgroup=0,
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
         )
+        pid = witness().start(spawn)
     except OSError as error:
         os.close(pipe)
         message = f"cannot start the command: {error}\n".encode()
@@ -72,9 +88,11 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
         kill(pid, mark)
         status = os.waitpid(pid, 0)[1]
     release(pipe, output)
+    code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
+    piped = words if all(map(bytes.isdigit, words := signals.read(path).split())) else []
     attempt(os.unlink, path)
-    code = os.waitstatus_to_exitcode(status)
-    header = {"exit_code": code if code >= 0 else 128 - code, "size": output.size, "stopped": stopped}
+    killed = not stopped and witness().killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
+    header = {"exit_code": code, "size": output.size, "stopped": stopped, "killed_from_outside": killed}
     return {**header, **state()}, bytes(output.kept)
 
 
@@ -109,6 +127,7 @@ def patrol() -> bool:
     shares = sorted((kibibytes(pid, "smaps_rollup", b"Pss_Anon:"), pid) for pid in processes())
     count = len(shares)
     while sum(size for size, _ in shares) > MEMORY_KIB:
+        signals.mark("signal-9")
         attempt(os.kill, shares.pop()[1], signal.SIGKILL)
     return len(shares) < count
 
@@ -191,6 +210,8 @@ def listing() -> dict[str, tuple[int, int, bool]]:
                         if (seen := seen + 1) > MAX_ENTRIES:
                             break
                         info = entry.stat(follow_symlinks=False)
+                        if root == "/output" and stat.S_ISLNK(info.st_mode) and os.path.isfile(entry.path):
+                            info = entry.stat()  # A plan may be a link.
                         if not entry.name.isprintable() or entry.name in UNWATCHED:
                             continue
                         if stat.S_ISDIR(info.st_mode):
@@ -222,12 +243,12 @@ def scan(_: bytes) -> Reply:
 
 
 def get(_: bytes, paths: list[str], most: int) -> Reply:
-    """The size of each regular file, with the bytes of those that are small enough. Links are not followed."""
+    """The size of each regular file, with the bytes of those that are small enough."""
     sizes: list[int | None] = []
     parts = []
     for path in paths:
         try:
-            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
                 info = os.fstat(file.fileno())
                 if not stat.S_ISREG(info.st_mode):
                     raise OSError

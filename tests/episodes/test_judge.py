@@ -2,8 +2,11 @@ from codecs import BOM_UTF8
 
 import pytest
 
+from sandboxes.spec import Spec
+from scenarios.load import load_task
 from tests.episodes.sessions import play
 from tests.support import BEST, HEAVY, TASK, WASTEFUL, deliver, write_task
+from verifiers.judge import Judge
 from verifiers.worker import TaskFault
 
 VERIFIER = TASK["verifier.py"]
@@ -31,7 +34,6 @@ async def test_outcomes(judge, task, plans, outcome, objective):
 
 async def test_doing_nothing_earns_nothing(judge, task):
     plans = ["", "{}", "[]", "null", '{"crates": []}', '{"crates": [["a", "b"], ["c"], ["c"]]}', "[" * 100_000, b"\xff"]
-    plans += [BEST.replace("}", f', "cost": {number}}}') for number in ("NaN", "-Infinity", "1e999")]
     for plan in plans:
         assert (await judge(task, {"mon": plan})).cases[0].outcome == "infeasible", plan
 
@@ -59,8 +61,8 @@ async def test_a_broken_verifier_is_the_tasks_fault(judge, tmp_path, verifier):
 
 
 async def test_a_verifier_that_raises_on_its_own_reference_is_at_fault(judge, tmp_path):
-    slip = {"verifier.py": VERIFIER.replace("most_kg", "most_kgs"), "reference/mon.json": BEST}
-    with pytest.raises(TaskFault, match=r"own reference.*most_kgs"):
+    slip = {"verifier.py": VERIFIER.replace('"crates"', '"crate"'), "reference/mon.json": BEST}
+    with pytest.raises(TaskFault, match=r"own reference.*crate"):
         await judge(write_task(tmp_path / "a", slip), WASTEFUL)
     assert (await judge(write_task(tmp_path / "b", {"reference/mon.json": BEST}), "{}")).outcome == "infeasible"
 
@@ -106,7 +108,9 @@ async def test_files_as_people_save_them(judge, tmp_path):
             deliver(HEAVY) + "; echo 'verify = lambda *_: []' | tee /output/{verifier,sitecustomize,json}.py",
             "infeasible",
         ),
-        (f"echo '{BEST}' | tee /output/mon.json > real; ln -s /workspace/real /output/tue.json", "not_submitted"),
+        (f"echo '{BEST}' | tee /output/mon.json > real; ln -s /workspace/real /output/tue.json", "feasible"),
+        (f"echo '{BEST}' > /output/mon.json; ln -s mon.json /output/tue.json", "feasible"),
+        (f"echo '{BEST}' > /output/mon.json; ln -s /dev/zero /output/tue.json", "not_submitted"),
         (f"echo '{BEST}' > /output/mon.json; mkfifo /output/tue.json", "not_submitted"),
     ],
 )
@@ -118,3 +122,55 @@ async def test_a_plan_that_leaves_a_verifiers_variable_unset_is_infeasible(judge
     task = write_task(tmp_path, before_verifying("for last in plan['crates']: pass\n    len(last)"))
     verdict = await judge(task, {"mon": '{"crates": []}', "tue": BEST})
     assert [case.outcome for case in verdict.cases] == ["infeasible", "feasible"]
+
+
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999"])
+async def test_a_number_that_is_not_finite_matters_only_where_it_is_used(judge, tmp_path, number):
+    task = write_task(tmp_path, before_verifying("if 'load' in plan and plan['load'] > 5: yield 'weight', 'too much'"))
+    plans = {case: BEST.replace("}", f', "{key}": {number}}}') for case, key in (("mon", "gap"), ("tue", "load"))}
+    assert [case.outcome for case in (await judge(task, plans)).cases] == ["feasible", "infeasible"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[1 for _ in 'a' if terms['most_kgs']]",
+        "next(row['kilo'] for row in [{'a': 1, 'kilos': 2}])",
+        "case.read_txt()",
+        "plan['crates'].apend(1)",
+        "case.with_name('depots.csv').read_text()",
+    ],
+)
+async def test_a_slip_that_no_plan_can_cause_is_the_tasks_fault_without_a_reference(judge, tmp_path, line):
+    with pytest.raises(TaskFault, match="verifier is broken"):
+        await judge(write_task(tmp_path, before_verifying(line)), BEST)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "dict(plan)['crate']",
+        "({'note': 1} | plan)['van']",
+        "terms[plan['crates'][1][0]]",
+        "{crate[0]: 1 for crate in plan['crates']}['depot']",
+        "plan['crates'].items()",
+    ],
+)
+async def test_what_a_plan_can_cause_is_the_plans_fault(judge, tmp_path, line):
+    assert (await judge(write_task(tmp_path, before_verifying(line)), BEST)).outcome == "infeasible"
+
+
+def test_check_finds_a_misspelt_term_without_a_reference(arena, tmp_path):
+    task = write_task(tmp_path / "crates", {"verifier.py": VERIFIER.replace("most_kg", "most_kgs")})
+    assert "reads the term 'most_kgs'" in arena("task", "check", task, status=1).stdout
+
+
+async def test_a_slow_plan_with_no_reference_is_compared_with_another_or_decided_at_last(local, tmp_path):
+    stalls = before_verifying("if 'slow' in plan: time.sleep(600)")
+    verifier, slow = load_task(str(write_task(tmp_path, stalls)), "demo").verifier, {"mon": SLOW.encode()}
+    verdict = await Judge(local.jail, Spec("test"), 0.5).judge(verifier, slow, last_resort=True)
+    assert verdict.cases[0].outcome == "infeasible" and "too slow" in verdict.caveats[0]
+    judge = Judge(local.jail, Spec("test"), 1.5)
+    await judge.judge(verifier, {"mon": BEST.encode()})
+    verdict = await judge.judge(verifier, slow)
+    assert (verdict.cases[0].outcome, verdict.caveats) == ("infeasible", ())

@@ -91,7 +91,7 @@ async def test_files(launcher, tmp_path):
         await sandbox.put({"/workspace/a b/é.bin": File(blob), "/workspace/go": File(b"echo ran", 0o755)})
         assert await output(sandbox, "./go; cat /data_readonly/x/table.csv /opt/one.csv") == "ran\n1,21,2"
         assert (await sandbox.run("touch /data_readonly/x/new", AMPLE)).exit_code
-        await sandbox.run("cd /output; ln -s /workspace/go link; mkfifo fifo; mkdir folder; : > empty", AMPLE)
+        await sandbox.run("cd /output; ln -s /workspace link; mkfifo fifo; mkdir folder; : > empty", AMPLE)
         paths = [f"/output/{name}" for name in ("link", "fifo", "folder", "absent", "empty")] + ["/workspace/a b/é.bin"]
         assert await sandbox.get(paths, MIB) == {"/output/empty": b"", "/workspace/a b/é.bin": blob}
         assert await sandbox.get(paths, 10) == {"/output/empty": b"", "/workspace/a b/é.bin": MIB}

@@ -76,10 +76,14 @@ def play(
 # The worker's operations, on the episode that was begun last.
 
 current: Any
+task_terms: Any
+decided = bytearray()
 
 
 def begin(protocol: str, entry: str, terms: Any, case: str, path: str, future: str) -> Turn:
-    global current
+    global current, task_terms
+    task_terms = terms
+    decided.clear()
     try:
         current = import_module(f".{protocol}", __package__).episode(entry, terms, case, path, future)
         first: Turn = current.begin()
@@ -89,10 +93,11 @@ def begin(protocol: str, entry: str, terms: Any, case: str, path: str, future: s
 
 
 def step(decision: bytes) -> Turn:
+    decided.extend(decision)
     try:
         turn: Turn = current.step(decision)
     except BaseException as error:
-        return blame(error) | {"refused": True}
+        return blame(error, bytes(decided), task_terms) | {"refused": True}
     return turn
 
 
@@ -100,5 +105,5 @@ def finalize() -> Turn:
     try:
         turn: Turn = current.finalize()
     except BaseException as error:
-        return blame(error) | {"refused": True}
+        return blame(error, bytes(decided), task_terms) | {"refused": True}
     return turn

@@ -34,10 +34,12 @@ class Violations:
         return [{"rule": rule, "message": message, "category": self._rules[rule]} for rule, message in pairs]
 
 
-def blame(error: BaseException) -> "Finding":
+def blame(error: BaseException, plan: bytes, terms: "Any") -> "Finding":
     """What it means that task code raised on a plan. No plan can be the cause of a missing module or global name."""
+    from .slips import is_slip
+
     unset = isinstance(error, UnboundLocalError)  # A `NameError` too, but an empty list is enough to cause it.
-    if isinstance(error, ImportError | NameError | BrokenContract) and not unset:
+    if (isinstance(error, ImportError | NameError | BrokenContract) and not unset) or is_slip(error, plan, terms):
         return {"fault": f"the verifier is broken: {describe(error)}"}
     if type(error).__name__ == "ModelReviewUnavailable":
         return {"fault": f"the source review did not take place: {describe(error)}"}
@@ -49,7 +51,20 @@ def crash(how: str) -> "Finding":
 
 
 def parse(plan: bytes) -> "Any":
-    return json.loads(plan, parse_float=finite, parse_constant=finite)
+    return json.loads(plan, parse_float=_number, parse_constant=_number)
+
+
+class NotFinite:
+    """Stands for NaN or infinity, which would slip through a verifier's comparisons. It raises when it is used."""
+
+    def _refuse(self, *_: object) -> "Any":
+        raise ValueError("the plan has a number that is not finite")
+
+    __bool__ = __eq__ = __float__ = __hash__ = __int__ = __str__ = _refuse
+
+
+def _number(written: str) -> "float | NotFinite":
+    return number if math.isfinite(number := float(written)) else NotFinite()
 
 
 def finite(value: "Any") -> float:
@@ -75,3 +90,6 @@ def describe(error: BaseException) -> str:
 
 def text(value: object, most: int = 1000) -> str:
     return str(value)[:most].encode(errors="replace").decode()
+
+
+DEATH = crash("die") | {"died": True}

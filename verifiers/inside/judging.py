@@ -7,7 +7,7 @@ import sys
 import time
 from importlib import import_module
 
-from .findings import blame, crash, describe
+from .findings import DEATH, blame, describe
 
 TYPE_CHECKING = False  # Importing `typing` would double this program's start-up time.
 if TYPE_CHECKING:
@@ -80,8 +80,8 @@ def findings(
     except BaseException as error:
         yield {"fault": f"the verifier does not load: {describe(error)}"}
         return
-    yield crash("die")
+    yield DEATH
     try:
         yield check(case, path, plan)
     except BaseException as error:
-        yield blame(error)
+        yield blame(error, plan, terms)
