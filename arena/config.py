@@ -1,4 +1,4 @@
-"""Settles a run's settings: the defaults, then a config file, then flags."""
+"""A run's settings: the defaults or those of the log that it extends, then a config file, then flags."""
 
 import os
 import tomllib
@@ -10,20 +10,20 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from arena.agents import KINDS
+from arena.agents import DEFAULT, DEMO, KINDS
 from arena.errors import UsageError
 from arena.models import resolve
 from arena.models.access import known_keys, split_name
+from arena.models.apis import APIS
 from replays.settings import Arm, Entrant, Limits, Model, Settings
 from sandboxes.spec import Resources
 
 Table = dict[str, Any]
-VERBATIM = ("consultant", "greedy")
 SECTIONS = {"limits": Limits, "resources": Resources}
 
 
-def load_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
-    """`flags` are named as the settings are, but for `agents`, `models`, `agent_command`, `agent_mount` and `arms`."""
+def load_settings(config: Path | None, flags: Mapping[str, Any], logged: Settings | None = None) -> Settings:
+    """`flags` are named as the settings are, but for `agents`, `models`, `arms`, `functions` and `agent_*`."""
     flags = {name: value for name, value in flags.items() if value not in (None, ())}
     if "references" in flags:
         flags["references"] = _absolute(Path(), flags["references"])
@@ -32,7 +32,7 @@ def load_settings(config: Path | None, flags: Mapping[str, Any]) -> Settings:
             raise UsageError("--agent-mount goes with --agent-command")
         flags["agent_mount"] = _absolute(Path(), flags["agent_mount"])
     try:
-        settings = _settle(_anchored(_read(config), config.parent) if config else {}, flags)
+        settings = _combine(_anchored(_read(config), config.parent) if config else {}, flags, logged)
         _check(settings)
         return settings
     except (msgspec.ValidationError, UsageError) as error:
@@ -72,17 +72,23 @@ def _entrants(table: Table) -> list[Table]:
     return entrants
 
 
-def _settle(table: Table, flags: Table) -> Settings:
+def _combine(table: Table, flags: Table, logged: Settings | None) -> Settings:
     arms = msgspec.convert(flags.pop("arms", None) or table.get("arms", ()), tuple[Arm, ...])
     table.pop("arms", None)
+    inherited = msgspec.to_builtins(structs.replace(logged, tasks=()), str_keys=True) if logged else {}
     if named := list(_flagged_entrants(flags)):
         table["entrants"] = named
-    entrants = table.get("entrants") or [{"agent": "consultant"}, {"agent": "silent"}]
-    table["entrants"] = [_entrant(entrant) for entrant in entrants]
+        arms = arms or tuple(entrant.arm for entrant in (logged.entrants if logged else ()))
+    if logged and not table.get("entrants"):
+        table["entrants"] = msgspec.to_builtins(_without_arms(logged) if arms else logged.entrants, str_keys=True)
+    else:
+        table["entrants"] = [_entrant(one) for one in table.get("entrants") or [{"agent": name} for name in DEMO]]
     for section, kind in SECTIONS.items():
         given = {name: flags.pop(name) for name in kind.__struct_fields__ if name in flags}
-        table[section] = msgspec.convert(table.get(section, {}), Table) | given
-    table |= flags
+        table[section] = inherited.get(section, {}) | msgspec.convert(table.get(section, {}), Table) | given
+    if flags.get("sandbox", table.get("sandbox")) not in (None, inherited.get("sandbox")):
+        inherited.pop("launcher", None)  # They are another launcher's options.
+    table = inherited | table | flags
     for key in "client_model", "review_model":
         table[key] = _model(table.get(key))
     table.setdefault("size", "demo" if all(entrant["scripted"] for entrant in table["entrants"]) else "full")
@@ -98,7 +104,9 @@ def _settle(table: Table, flags: Table) -> Settings:
 def _check(settings: Settings) -> None:
     if twice := [name for name, count in Counter(one.name for one in settings.entrants).items() if count > 1]:
         raise UsageError(f"two entrants are called {twice[0]!r}; give each a `name` of its own")
-    if settings.client_model and (readers := [one.agent for one in settings.entrants if one.agent in VERBATIM]):
+    if settings.client_model and (
+        readers := [one.agent for one in settings.entrants if KINDS[one.agent].reads_exact_words]
+    ):
         raise UsageError(
             f"the control `{readers[0]}` reads the client's exact words, so it cannot run with --client-model"
         )
@@ -117,41 +125,56 @@ def _check(settings: Settings) -> None:
 def _flagged_entrants(flags: Table) -> Iterator[Table]:
     agents: list[Table] = [{"agent": name} for name in dict.fromkeys(flags.pop("agents", ()))]
     models = list(dict.fromkeys(flags.pop("models", ())))
+    agents += [{"function": name} for name in flags.pop("functions", ())]
     if (command := flags.pop("agent_command", None)) is not None:
-        agents.append({"agent": "command", "command": command, "mount": flags.pop("agent_mount", None)})
+        agents.append({"command": command, "mount": flags.pop("agent_mount", None)})
+    agents = [agent | {"agent": _agent(agent)} for agent in agents]
     if models and all(KINDS[agent["agent"]].model == "none" for agent in agents):
-        agents.append({"agent": "shell"})
+        agents.append({"agent": DEFAULT})
     for agent in agents:
         for model in models if models and KINDS[agent["agent"]].model != "none" else [None]:
             yield agent | {"model": model}
 
 
-def _entrant(table: Table) -> Table:
-    agent = table.get("agent", "command" if "command" in table else "shell")
+def _agent(entrant: Table) -> str:
+    agent = entrant.get("agent", next((name for name, kind in KINDS.items() if kind.defined_by in entrant), DEFAULT))
     if not isinstance(agent, str) or agent not in KINDS:
         raise UsageError(f"there is no agent {agent!r}; there are {', '.join(KINDS)}")
+    return agent
+
+
+def _entrant(table: Table) -> Table:
+    kind = KINDS[agent := _agent(table)]
     model = msgspec.convert(_model(table.get("model")), Model | None, str_keys=True)
-    if KINDS[agent].model == ("none" if model else "needed"):
+    if kind.model == ("none" if model else "needed"):
         raise UsageError(
             f"the agent {agent} {'takes no model' if model else 'needs a model, such as --model openai/NAME'}"
         )
-    if (agent == "command") != bool(str(table.get("command", "")).strip()):
-        raise UsageError("the agent `command`, and no other, takes a shell line")
-    if table.get("mount") and agent != "command":
-        raise UsageError("only the agent `command` takes a `mount`")
+    if kind.defined_by and not str(table.get(kind.defined_by, "")).strip():
+        raise UsageError(f"the agent `{agent}` needs a `{kind.defined_by}`")
+    for owner, other in KINDS.items():
+        if owner != agent and (keys := [key for key in (other.defined_by, *other.options) if key and table.get(key)]):
+            raise UsageError(f"only the agent `{owner}` takes a `{keys[0]}`")
     if isinstance(given := table.get("name"), str) and not (given.strip() and len(given.splitlines()) == 1):
         raise UsageError("an entrant's `name` must be one line, and not an empty one")
-    if agent == "codex" and model:
-        model = _for_codex(model)
-    name = agent if not model else model.name if agent == "shell" else f"{agent}:{model.name}"
-    return {"name": name, **table, "agent": agent, "model": _resolved(model), "scripted": KINDS[agent].model == "none"}
+    if kind.protocol and model:
+        model = _in_protocol(model, kind.protocol, agent)
+    title = table.get("function") or agent
+    name = title if not model else model.name if agent == DEFAULT else f"{title}:{model.name}"
+    derived = {"agent": agent, "model": _resolved(model), "scripted": kind.model == "none", "trusted": kind.trusted}
+    return {"name": name, **table, **derived}
 
 
-def _for_codex(model: Model) -> Model:
+def _in_protocol(model: Model, protocol: str, agent: str) -> Model:
     api, name = split_name(model)
-    if api.SDK != "openai":
-        raise UsageError(f"codex speaks only the Responses API, so it cannot run {model.name}")
-    return structs.replace(model, name=f"openai-responses/{name}")
+    if api.SDK != APIS[protocol].SDK:
+        raise UsageError(f"{agent} speaks only the protocol {protocol}, so it cannot run {model.name}")
+    return structs.replace(model, name=f"{protocol}/{name}")
+
+
+def _without_arms(logged: Settings) -> list[Entrant]:
+    plain = {one.name_without_arm: structs.replace(one, name=one.name_without_arm) for one in logged.entrants}
+    return list(plain.values())
 
 
 def _model(value: object) -> object:

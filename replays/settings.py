@@ -47,6 +47,12 @@ class Entrant(Section, frozen=True):
     command: str | None = None  # The shell line that is the agent.
     mount: str | None = None  # A folder with that agent's code.
     scripted: bool = False
+    function: str | None = None  # The name under which a Python function was given as the agent.
+    trusted: bool = False  # Its own code ran outside the sandbox, where it could have read the tasks' secrets.
+
+    @property
+    def name_without_arm(self) -> str:
+        return self.name.removesuffix(f" [{self.arm}]")
 
 
 class Limits(Section, frozen=True):

@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections import Counter
 from contextlib import asynccontextmanager
+from itertools import product
 
 import pytest
 import trio
@@ -14,6 +15,7 @@ from arena.recording import recorder
 from arena.recording.open_log import open_for_writing
 from arena.runs import runner
 from arena.runs.display import Display
+from arena.runs.logged_tasks import describe
 from arena.runs.setup import Setup
 from arena.sessions import lifecycle
 from orsim.client import ClientFault
@@ -115,11 +117,16 @@ async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path,
     entrants = tuple(Entrant(f"e{n}", "idle") for n in range(ENTRANTS))
     settings = Settings(entrants=entrants, repeats=REPEATS, concurrency=64, limits=Limits(max_attempts=20))
     setup = Setup(tasks, {entrant.name: world for entrant in entrants}, world, Spec("fake"), {})
-    recorder.create_log(path := tmp_path / "run.db", runner.opening(settings, setup, []))
+    cells = enumerate(product(range(1, REPEATS + 1), tasks, setup.agents), 1)
+    opening = [(None, e.RunStarted(settings, {}, {})), *((None, describe(task)) for task in tasks.values())]
+    opening += [(str(number), e.SessionPlanned(task, entrant, repeat)) for number, (repeat, task, entrant) in cells]
+    recorder.create_log(path := tmp_path / "run.db", opening)
 
     async def take_up():
-        async with open_for_writing(path) as opened, setup.open_run(opened, None) as run:
-            return await runner.run_sessions(structs.replace(run, judge=world), setup.agents, Display())
+        async with open_for_writing(path) as opened:
+            due = [one.id for one in opened.state.sessions.values() if one.due(20)]
+            async with setup.open_run(opened, None, due) as run:
+                return await runner.run_sessions(structs.replace(run, judge=world), Display())
 
     for hours in 30, 50:
         with trio.move_on_after(hours * HOUR + 1) as stopped:

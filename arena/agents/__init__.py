@@ -16,18 +16,26 @@ if TYPE_CHECKING:
 class Kind(Struct, frozen=True):
     module: str
     model: Literal["needed", "optional", "none"]
+    protocol: str | None = None  # The only model protocol that it speaks.
+    defined_by: str | None = None  # The entrant's key that says what the agent is. No other kind takes that key.
+    options: tuple[str, ...] = ()  # Further keys that no other kind takes.
+    reads_exact_words: bool = False  # A script that could not follow a client whose replies a model words.
+    trusted: bool = False  # It runs outside the sandbox.
 
 
 KINDS = {
     "shell": Kind("shell", "needed"),
     "claude-code": Kind("claude_code", "needed"),
-    "codex": Kind("codex", "needed"),
-    "command": Kind("command", "optional"),
-    "consultant": Kind("controls", "none"),
+    "codex": Kind("codex", "needed", protocol="openai-responses"),
+    "command": Kind("command", "optional", defined_by="command", options=("mount",)),
+    "python": Kind("python", "optional", defined_by="function", trusted=True),
+    "consultant": Kind("controls", "none", reads_exact_words=True),
     "silent": Kind("controls", "none"),
-    "greedy": Kind("controls", "none"),
+    "greedy": Kind("controls", "none", reads_exact_words=True),
     "idle": Kind("idle", "none"),
 }
+DEFAULT = "shell"  # For a model that is given no agent.
+DEMO = ("consultant", "silent")  # For a run that is given neither.
 
 
 async def prepare_agent(entrant: "Entrant", tasks: Sequence["Task"], report: "Report") -> "Agent":

@@ -1,29 +1,31 @@
 """What `arena run --dry-run` prints."""
 
+import math
 import sys
-from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 import trio
 
 from arena.cli._shared import print_json
 from arena.runs.dry_run import DryRun, dry_run
-from replays.settings import Settings
+from arena.runs.plan import Planner
 from replays.terminal import console, counted, safe, table
-from scenarios.task import Skipped, Task
 
 
-def show_dry_run(settings: Settings, tasks: Sequence[Task | Skipped], as_json: bool) -> NoReturn:
-    plan = trio.run(dry_run, settings, tasks)
+def show_dry_run(planner: Planner, extended_log: Path | None, as_json: bool) -> NoReturn:
+    plan = trio.run(dry_run, planner, extended_log)
     (print_json if as_json else _print)(plan)
-    sys.exit(1 if not plan.sessions or any(probe.problem for probe in plan.probes) else 0)
+    sys.exit(1 if any(probe.problem for probe in plan.probes) else 0)
 
 
 def _print(plan: DryRun) -> None:
     out, settings = console(), plan.settings
     sizes = {"task": len(plan.tasks), "entrant": len(settings.entrants), "repeat": settings.repeats}
     grid = " x ".join(counted(size, noun) for noun, size in sizes.items())
-    out.print(f"{grid} = {counted(plan.sessions, 'session')}, up to {settings.concurrency} at once\n")
+    cells = math.prod(sizes.values())
+    lacking = "" if cells == plan.sessions else f", of which the log lacks {plan.sessions:,}"
+    out.print(f"{grid} = {counted(cells, 'session')}{lacking}, up to {settings.concurrency} at once\n")
     out.print(safe(f"Tasks: {', '.join(plan.tasks)}"))
     for name, cause in plan.skipped.items():
         out.print(safe(f"Skipped: {name}: {cause}"))

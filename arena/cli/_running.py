@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,13 +10,14 @@ import trio
 from arena.cli._shared import next_steps, print_scores, program
 from arena.errors import WriteFailed
 from arena.runs.display import Display
-from arena.runs.runner import Result
+from arena.runs.plan import Planner
+from arena.runs.runner import play
 
 
-def run_and_exit(log: Path, work: Callable[[Display], Awaitable[Result]], as_json: bool) -> NoReturn:
+def run_and_exit(log: Path, planner: Planner, as_json: bool, new: bool = False) -> NoReturn:
     display, arena, name = Display(), program(), shlex.quote(str(log))
     try:
-        result = trio.run(work, display)
+        result = trio.run(play, log, planner, display, new)
     except WriteFailed as error:
         raise WriteFailed(f"{error}. When that is mended: {arena} resume {name}") from None
     print_scores(result.scores, as_json)

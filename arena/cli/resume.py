@@ -23,6 +23,6 @@ def resume(log: Path, places: tuple[str, ...], as_json: bool, **changes: Any) ->
     from functools import partial
 
     from arena.cli._running import run_and_exit
-    from arena.runs import resume as resuming
+    from arena.runs.resume import plan_resume
 
-    run_and_exit(log, partial(resuming.resume, log, changes, places), as_json)
+    run_and_exit(log, partial(plan_resume, changes, places), as_json)

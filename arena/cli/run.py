@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from arena.agents import KINDS
-from arena.cli._shared import CAP, COUNT, PATH, POSITIVE, Number, json_option, references_option, warn_of_references
+from arena.cli._shared import CAP, COUNT, PATH, POSITIVE, Number, json_option, references_option
 
-AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-command.
+AGENTS = [name for name, kind in KINDS.items() if not kind.defined_by]
 
 
-@click.command(short_help="Run agents on tasks, into a new log.")
+@click.command(short_help="Run agents on tasks, into a log.")
 @click.argument("tasks", metavar="[TASK...]", nargs=-1)
 @click.option(
     "--model", "models", multiple=True, metavar="MODEL", help="openai/NAME, openai-responses/NAME or anthropic/NAME."
@@ -21,6 +21,7 @@ AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-co
 @click.option("--repeats", type=COUNT, help="Sessions for each entrant on each task. [default: 1]")
 @click.option("--concurrency", type=COUNT, help="Sessions at once. [default: 8]")
 @click.option("--log", type=PATH, help="The file to create. [default: runs/DATE-TIME.db]")
+@click.option("--extend", is_flag=True, help="Add to --log the sessions that it lacks. Other settings are the log's.")
 @click.option("--config", type=PATH, help="A TOML file of settings, which flags override.")
 @click.option("--seed", type=int, metavar="N", help="Seeds the scripted controls. [default: 0]")
 @click.option(
@@ -45,7 +46,7 @@ AGENTS = [name for name in KINDS if name != "command"]  # That one is --agent-co
 @click.option("--judge-timeout", type=POSITIVE, metavar="SECONDS", help="For judging one case. [default: 120]")
 @click.option("--dry-run", is_flag=True, help="Show the grid, make one small call to each model, and stop.")
 @json_option
-def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
+def run(log: Path | None, extend: bool, config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Run every entrant on every TASK: a bundled task or scenario, a task's folder, or a folder of tasks.
 
     With no task it runs the bundled suite. With no model and no agent, the scripted controls run.
@@ -56,21 +57,18 @@ def run(log: Path | None, config: Path | None, dry_run: bool, as_json: bool, **f
     Examples:
       arena run grocery-delivery
       arena run grocery-delivery --model openai/gpt-5 --model openai/gpt-5-mini --repeats 3 --max-cost 5
+      arena run --log runs/first.db --extend --model anthropic/claude-sonnet-4-5
     """
-    from datetime import datetime
     from functools import partial
 
     from arena.cli._running import run_and_exit
-    from arena.config import load_settings
-    from arena.runs.runner import start
-    from scenarios.load import load_tasks
+    from arena.runs.display import Display
+    from arena.runs.grid import plan_grid
+    from arena.runs.startup import log_path
 
-    settings = load_settings(config, flags)
-    tasks = load_tasks(settings.tasks, settings.size, settings.references)
-    warn_of_references(settings.references, [task.name for task in tasks])
+    log, planner = log_path(log, extend), partial(plan_grid, config, flags, Display().say)
     if dry_run:
         from arena.cli._dry_run import show_dry_run
 
-        show_dry_run(settings, tasks, as_json)
-    log = log or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3] + ".db")
-    run_and_exit(log, partial(start, log, settings, tasks), as_json)
+        show_dry_run(planner, log if extend else None, as_json)
+    run_and_exit(log, planner, as_json, new=not extend)

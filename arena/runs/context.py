@@ -1,12 +1,13 @@
 """What the sessions of one run share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from arena.models import Providers
 from arena.recording.recorder import Recorder
 from arena.recording.session_log import SessionLog
+from arena.sessions.agent import Agent
 from arena.sessions.assignment import Assignment
 from replays.log import Log
 from replays.settings import Settings
@@ -25,6 +26,8 @@ class Run(Struct, frozen=True):
     recorder: Recorder
     state: RunState  # Up to date with all that the recorder has noted.
     reader: Log
+    agents: Mapping[str, Agent]  # By entrant.
+    due: Sequence[SessionState]  # The sessions that this run is to play.
 
     @property
     def settings(self) -> Settings:

@@ -1,6 +1,6 @@
 """A dry run: what a run would play, and whether each of its models answers."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
 import trio
 from msgspec import Struct
@@ -9,10 +9,13 @@ from arena.errors import UsageError
 from arena.models import open_providers
 from arena.models.provider import Provider
 from arena.models.wire import CallFailure
+from arena.runs.plan import Planner
 from arena.runs.setup import models_of
 from orsim.client import ClientFault
+from replays.events import TaskSkipped
+from replays.log import open_log
 from replays.settings import Model, Settings
-from scenarios.task import Skipped, Task
+from replays.state.run import RunState
 
 PATIENCE = 120  # Seconds.
 
@@ -30,14 +33,19 @@ class DryRun(Struct, frozen=True):
     probes: list[Probe]
 
 
-async def dry_run(settings: Settings, found: Sequence[Task | Skipped]) -> DryRun:
-    tasks = [task.name for task in found if isinstance(task, Task)]
-    skipped = {task.name: task.cause for task in found if isinstance(task, Skipped)}
+async def dry_run(planner: Planner, extended_log: Path | None) -> DryRun:
+    logged = RunState()
+    if extended_log:
+        with open_log(extended_log) as log:
+            logged = RunState(log.verified())
+    plan = planner(logged)
+    settings = plan.needed
     async with open_providers(models := models_of(settings)) as providers:
         probes = [await _probe(provider) for provider in dict.fromkeys(map(providers.of, models))]
     if not settings.client_model and any(one.arm != "no-ask" and not one.scripted for one in settings.entrants):
         await _fetch_client()
-    return DryRun(settings, tasks, skipped, len(tasks) * len(settings.entrants) * settings.repeats, probes)
+    skipped = {event.name: event.cause for _, event in plan.additions if isinstance(event, TaskSkipped)}
+    return DryRun(settings, [task.name for task in plan.tasks], skipped, len(plan.sessions), probes)
 
 
 async def _fetch_client() -> None:

@@ -1,23 +1,22 @@
 """Judges a log's submissions again."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from arena.errors import ModelFault, UsageError
-from arena.models import open_providers
-from arena.recording.open_log import open_for_writing
 from arena.runs.context import Run
-from arena.runs.logged_tasks import reload_tasks
-from arena.runs.runner import describe
-from arena.runs.setup import models_of, set_up
+from arena.runs.logged_tasks import describe, reload_tasks
+from arena.runs.plan import Plan
+from arena.runs.startup import open_run
 from arena.scopes import for_each
 from arena.sessions.candidates import judge_candidates
 from arena.sessions.judging import judge_submission
 from replays.events import Judged
 from replays.scoring.scores import Scores, score
-from replays.state.run import SessionState
+from replays.state.run import RunState, SessionState
 from sandboxes.spec import Report, SandboxLost
 from scenarios.load import load_tasks
 from scenarios.task import Task
@@ -26,22 +25,21 @@ from verifiers.worker import TaskFault
 
 async def rejudge(path: Path, names: Sequence[str], references: str | None, report: Report) -> tuple[Scores, bool]:
     """`names` are the log's tasks, or folders. Gives the scores, and whether every submission could be judged."""
-    async with open_for_writing(path) as opened:
-        logged = opened.state
-        references = references or logged.settings.references
-        settings = structs.replace(logged.settings, entrants=(), client_model=None, references=references)
-        if settings.sandbox != "container":  # The others all judge on this machine, and need no cluster to do so.
-            settings = structs.replace(settings, sandbox="local", launcher={})
-        places = [name for name in names if name not in logged.tasks]
-        found = {place: {task.name for task in load_tasks([place], settings.size)} for place in places}
-        if strays := [place for place, tasks in found.items() if not tasks & logged.tasks.keys()]:
-            raise UsageError(f"{path} has no task from {strays[0]}; it has {', '.join(logged.tasks)}")
-        tasks = reload_tasks(logged, set(names).union(*found.values()) or logged.tasks, places, settings)
-        async with open_providers(models_of(settings)) as providers:
-            setup = await set_up(settings, tasks, path, report)
-            async with setup.open_run(opened, providers) as run:
-                whole = [await _rejudge_task(run, task, report) for task in tasks]
-        return score(logged, opened.recorder.head), all(whole)
+    async with open_run(path, partial(_plan, path, names, references), report) as run:
+        whole = [await _rejudge_task(run, task, report) for task in run.tasks.values()]
+        return score(run.state, run.recorder.head), all(whole)
+
+
+def _plan(path: Path, names: Sequence[str], references: str | None, logged: RunState) -> Plan:
+    settings = structs.replace(logged.settings, client_model=None, references=references or logged.settings.references)
+    if settings.sandbox != "container":  # The others all judge on this machine, and need no cluster to do so.
+        settings = structs.replace(settings, sandbox="local", launcher={})
+    places = [name for name in names if name not in logged.tasks]
+    found = {place: {task.name for task in load_tasks([place], settings.size)} for place in places}
+    if strays := [place for place, tasks in found.items() if not tasks & logged.tasks.keys()]:
+        raise UsageError(f"{path} has no task from {strays[0]}; it has {', '.join(logged.tasks)}")
+    tasks = reload_tasks(logged, set(names).union(*found.values()) or logged.tasks, places, settings)
+    return Plan(settings=settings, tasks=tasks, recorded=False)
 
 
 async def _rejudge_task(run: Run, task: Task, report: Report) -> bool:

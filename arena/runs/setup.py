@@ -2,7 +2,7 @@
 
 import platform
 import resource
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -46,16 +46,32 @@ class Setup(Struct, frozen=True):
         )
 
     @asynccontextmanager
-    async def open_run(self, opened: OpenLog, providers: Providers) -> AsyncIterator[Run]:
+    async def open_run(self, opened: OpenLog, providers: Providers, due: Sequence[str]) -> AsyncIterator[Run]:
         judge = Judge(self.launcher.jail, self.spec, opened.state.settings.limits.judge_timeout)
         async with judge.pool.keeping():
-            yield Run(self.tasks, self.launcher, self.spec, judge, providers, opened.recorder, opened.state, opened.log)
+            yield Run(
+                self.tasks,
+                self.launcher,
+                self.spec,
+                judge,
+                providers,
+                opened.recorder,
+                opened.state,
+                opened.log,
+                self.agents,
+                [opened.state.sessions[session] for session in due],
+            )
 
 
-async def set_up(settings: Settings, tasks: Sequence[Task], log: Path, report: Report) -> Setup:
+async def set_up(
+    settings: Settings, tasks: Sequence[Task], log: Path, report: Report, functions: Mapping[str, Agent]
+) -> Setup:
     _allow_files(settings.concurrency)
     launcher = make_launcher(settings.sandbox, settings.launcher)
-    agents = {entrant.name: await prepare_agent(entrant, tasks, report) for entrant in settings.entrants}
+    agents = {
+        entrant.name: functions.get(entrant.function or "") or await prepare_agent(entrant, tasks, report)
+        for entrant in settings.entrants
+    }
     folders = [Path(task.source) for task in tasks if Path(task.source).is_absolute()]
     label = digest(platform.node(), log.resolve())  # Two machines may share a cluster, and a path.
     spec = Spec(label, settings.resources, secrets=(INSTALLATION, log.resolve().parent, *folders))

@@ -99,10 +99,10 @@ def test_a_dry_run_fails_when_a_model_does(arena, task):
         ("[[entrants]]\nagent = 'idle'\nname = ''", "`name` must be one line"),
         ("arms = ['ask', 'told']\n[[entrants]]\nagent = 'idle'\nname = ' '", "`name` must be one line"),
         ('[[entrants]]\nagent = "idle"\nname = "a\\nb"', "`name` must be one line"),
-        ("[[entrants]]\ncommand = ' '", "takes a shell line"),
+        ("[[entrants]]\ncommand = ' '", "needs a `command`"),
         ("[[entrants]]\nmodel = 'gpt-5'", "unknown model 'gpt-5'"),
         ("[[entrants]]\nmodel = 'anthropic/a'", "set ANTHROPIC_API_KEY"),
-        ("[[entrants]]\nmodel = 'anthropic/a'\nagent = 'codex'", "only the Responses API"),
+        ("[[entrants]]\nmodel = 'anthropic/a'\nagent = 'codex'", "only the protocol openai-responses"),
         ("limits.max_cost = 1\n[[entrants]]\nmodel = 'openai/mock'", "--max-cost needs a price for openai/mock"),
         ("limits.max_run_cost = 1\nclient_model = 'openai/c'\n[[entrants]]\nmodel = 'openai/gpt-5'", "for openai/c"),
         ("client_model = 'openai/c'", "exact words"),
@@ -132,7 +132,7 @@ def test_flags_make_a_grid(settled):
 
 
 def test_an_empty_agent_command_does_not_run_another_agent(settled):
-    with pytest.raises(UsageError, match="takes a shell line"):
+    with pytest.raises(UsageError, match="needs a `command`"):
         settled("", agent_command="", models=("openai/a",))
 
 
