@@ -55,6 +55,11 @@ class Log:
         row = self._db.execute("SELECT hex(hash) FROM events WHERE seq = 1").fetchone()
         return str(row[0]) if row else ""
 
+    def seq_of(self, head: str) -> int | None:
+        """The event after which this was the log's head."""
+        row = self._db.execute("SELECT seq FROM events WHERE hex(hash) = ? AND seq <= ?", (head.upper(), self.last))
+        return next((seq for (seq,) in row), None)
+
     def records(self, *kinds: type[Event], after: int = 0) -> Iterator[Record]:
         """Events of the given kinds, or of all, in order. The chain is not checked."""
         names = [kind.__name__ for kind in kinds or EVENTS]

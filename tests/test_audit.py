@@ -45,7 +45,7 @@ def write(path, *course, arm="ask", second=(), **settings):
 
 def audited(path):
     with open_log(path) as log:
-        return audit(log)
+        return audit([log])
 
 
 @pytest.mark.parametrize(

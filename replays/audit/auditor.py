@@ -1,8 +1,10 @@
 """The audit: checks the chain, runs the controller again over every question, and lists who was told what."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from statistics import fmean
+from typing import TypeVar
 
 from msgspec import Struct, structs
 
@@ -11,9 +13,13 @@ from orsim.exchange import Exchange
 from orsim.grounding import flaws
 from orsim.refusals import without_refusals
 from replays import events as e
+from replays.audit.heads import check_head
 from replays.log import Log, Tampered
 from replays.settings import Arm, Settings
+from replays.state.experiment import Experiment
 from replays.state.run import RunState, SessionState
+
+FOLLOWED = (e.RunStarted, e.RunResumed, e.TaskLoaded, e.SessionPlanned, e.SessionStarted, e.Committed)
 
 
 class Problem(Struct, frozen=True):
@@ -52,6 +58,9 @@ class Notice(Struct, frozen=True):
     notice: str
 
 
+Entry = TypeVar("Entry", Question, Notice)
+
+
 class Coverage(Struct, frozen=True):
     """How much one entrant learnt of the facts that one task's brief leaves out."""
 
@@ -59,7 +68,7 @@ class Coverage(Struct, frozen=True):
     entrant: str
     sessions: int
     required: int
-    share: float | None  # The mean over sessions, each in its last attempt.
+    share: float | None  # The mean over sessions, each in the attempt that counts.
     never_obtained: tuple[str, ...]
 
 
@@ -70,6 +79,7 @@ class Audit(Struct, frozen=True):
     questions: list[Question]
     notices: list[Notice]
     tasks: list[Coverage]
+    notes: list[str]
 
 
 class Filter(Struct, frozen=True):
@@ -93,10 +103,14 @@ class NoMatch(Exception):
 class Dialogue:
     """One attempt at a session, and those that continue it, as the controller should have seen it."""
 
-    def __init__(self, task: e.TaskLoaded, arm: Arm) -> None:
+    def __init__(self, task: e.TaskLoaded, arm: Arm, earlier: "Dialogue | None") -> None:
+        self._earlier = earlier  # That of an attempt which the client has forgotten, but which still counts.
         self.task, self.arm, self.ledger = task, arm, task.ledger
         self.asked = 0
         self.told = {fact.id for fact in task.ledger.facts if fact.hidden and arm == "told"}
+
+    def obtained(self, fact: str) -> bool:
+        return fact in self.told or bool(self._earlier and self._earlier.obtained(fact))
 
     def amend(self, event: e.FactAmended) -> Iterator[str]:
         if not any(one.fact == event.fact and one.text in event.notice for one in self.ledger.amendments):
@@ -129,7 +143,7 @@ class Auditor:
         self.notices: list[Notice] = []
 
     def apply(self, record: e.Record) -> None:
-        if isinstance(record.event, e.RunStarted | e.RunResumed | e.TaskLoaded | e.SessionPlanned | e.SessionStarted):
+        if isinstance(record.event, FOLLOWED):
             self.state.apply(record)
         for found in self._check(record.seq, record.session or "", record.event):
             self.problems.append(Problem(record.seq, record.session, f"event {record.seq}: {found}"))
@@ -137,10 +151,11 @@ class Auditor:
     def _check(self, seq: int, session: str, event: e.Event) -> Iterator[str]:
         state, dialogue = self.state.sessions.get(session), self.dialogues.get(session)
         match event:
-            case e.SessionStarted() if state and not (event.continued and dialogue):
+            case e.SessionStarted() if state and (seq == state.began_at or not dialogue):
                 arms = [entrant.arm for entrant in self.state.settings.entrants if entrant.name == state.entrant]
                 if arms and (task := self.state.tasks.get(state.task)):
-                    self.dialogues[session] = Dialogue(task, arms[0])
+                    still_counts = dialogue if seq > state.starts.counts_from else None
+                    self.dialogues[session] = Dialogue(task, arms[0], still_counts)
             case e.FactAmended() if state and dialogue:
                 self.notices.append(Notice(seq, session, state.task, event.fact, event.notice))
                 yield from dialogue.amend(event)
@@ -150,20 +165,40 @@ class Auditor:
             case e.Answered() | e.FactAmended():
                 yield "the client spoke outside any session that the run had started"
 
-    def coverage(self, only: Filter) -> Iterator[Coverage]:
-        groups: dict[tuple[str, str], list[Dialogue]] = defaultdict(list)
-        for session, dialogue in self.dialogues.items():
-            if only.admits(session, dialogue.task.name):
-                groups[dialogue.task.name, self.state.sessions[session].entrant].append(dialogue)
-        for (task, entrant), dialogues in sorted(groups.items()):
-            required = [fact.id for fact in dialogues[0].ledger.facts if fact.hidden and only.fact in (None, fact.id)]
-            share = fmean(fact in one.told for one in dialogues for fact in required) if required else None
-            never = tuple(fact for fact in required if not any(fact in one.told for one in dialogues))
-            if required or only.fact is None:
-                yield Coverage(task, entrant, len(dialogues), len(required), share, never)
+
+def audit(logs: Sequence[Log], expect: Sequence[str] = (), only: Filter = EVERYTHING) -> Audit:
+    """`expect` has a head for each log, or the one head of them all."""
+    auditors = [_read(log) for log in logs]
+    experiment = Experiment(logs, Settings().quality_cap, [auditor.state for auditor in auditors])
+    problems, notes = list[Problem](), list[str]()
+    questions, notices, dialogues = list[Question](), list[Notice](), dict[str, Dialogue]()
+    for number, (log, auditor) in enumerate(zip(logs, auditors, strict=True)):
+        where = f"{log.path}: " if len(logs) > 1 else ""
+        if len(expect) == len(logs):
+            sound, remark = check_head(log, expect[number], intact=not auditor.problems)
+            if not sound:
+                auditor.problems.append(Problem(None, None, remark))
+            elif remark:
+                notes.append(where + remark)
+        named = partial(experiment.session_id, log)
+        for problem in auditor.problems:
+            problems.append(Problem(problem.seq, problem.session and named(problem.session), where + problem.message))
+        sessions = {own: experiment.state.sessions[named(own)] for own in auditor.dialogues}
+        questions += [_renamed(one, sessions[one.session]) for one in auditor.questions]
+        notices += [_renamed(one, sessions[one.session]) for one in auditor.notices]
+        dialogues |= {named(own): dialogue for own, dialogue in auditor.dialogues.items()}
+    if expect and len(expect) != len(logs) and [head.strip().lower() for head in expect] != [experiment.head]:
+        problems.append(Problem(None, None, f"the head is {experiment.head}, where {', '.join(expect)} was expected"))
+    if not problems:
+        _check_filter(only, experiment.state)
+    questions = [one for one in questions if only.admits(one.session, one.task)]
+    questions = [one for one in questions if not only.fact or one.concerns(only.fact)]
+    notices = [one for one in notices if only.admits(one.session, one.task) and only.fact in (None, one.fact)]
+    coverage = list(_coverage(dialogues, experiment.state, only))
+    return Audit(not problems, experiment.head, problems, questions, notices, coverage, notes)
 
 
-def audit(log: Log, expect: str | None = None, only: Filter = EVERYTHING) -> Audit:
+def _read(log: Log) -> Auditor:
     """Past a break in the chain nothing can be trusted, so the listing ends there."""
     auditor = Auditor()
     try:
@@ -171,17 +206,27 @@ def audit(log: Log, expect: str | None = None, only: Filter = EVERYTHING) -> Aud
             auditor.apply(record)
     except Tampered as error:
         auditor.problems.append(Problem(error.seq, None, error.problem))
-    if expect is not None and expect.strip().lower() != log.head:
-        auditor.problems.append(Problem(None, None, f"the head is {log.head}, where {expect} was expected"))
-    if not auditor.problems:
-        _check_filter(only, auditor.state)
-    questions = [
-        one
-        for one in auditor.questions
-        if only.admits(one.session, one.task) and (not only.fact or one.concerns(only.fact))
-    ]
-    notices = [one for one in auditor.notices if only.admits(one.session, one.task) and only.fact in (None, one.fact)]
-    return Audit(not auditor.problems, log.head, auditor.problems, questions, notices, list(auditor.coverage(only)))
+    return auditor
+
+
+def _renamed(entry: Entry, session: SessionState) -> Entry:
+    """With the names that its session has among several logs."""
+    names = {"session": session.id, "task": session.task, "entrant": session.entrant}
+    return structs.replace(entry, **{key: name for key, name in names.items() if hasattr(entry, key)})
+
+
+def _coverage(dialogues: Mapping[str, Dialogue], run_state: RunState, only: Filter) -> Iterator[Coverage]:
+    groups: dict[tuple[str, str], list[Dialogue]] = defaultdict(list)
+    for session, dialogue in dialogues.items():
+        state = run_state.sessions[session]
+        if only.admits(session, state.task):
+            groups[state.task, state.entrant].append(dialogue)
+    for (task, entrant), group in sorted(groups.items()):
+        required = [fact.id for fact in group[0].ledger.facts if fact.hidden and only.fact in (None, fact.id)]
+        share = fmean(one.obtained(fact) for one in group for fact in required) if required else None
+        never = tuple(fact for fact in required if not any(one.obtained(fact) for one in group))
+        if required or only.fact is None:
+            yield Coverage(task, entrant, len(group), len(required), share, never)
 
 
 def _check_filter(only: Filter, run_state: RunState) -> None:

@@ -27,7 +27,7 @@ def exchange_lines(exchange: Exchange) -> Iterator[str]:
 def transcript(audit: Audit) -> Iterator[str]:
     """Session by session, in an order that does not depend on which ran first."""
     entries: list[Question | Notice] = [*audit.questions, *audit.notices]
-    entries.sort(key=lambda one: (len(one.session), one.session, one.seq))
+    entries.sort(key=lambda one: ([(len(part), part) for part in one.session.split(":")], one.seq))
     for session, group in groupby(entries, key=lambda one: one.session):
         for one in group:
             heading = f"Session {session}, {one.task}, event {one.seq}"
@@ -50,6 +50,7 @@ def coverage(audit: Audit) -> Table:
 def conclusion(audit: Audit) -> Iterator[str]:
     for problem in audit.problems:
         yield _line(f"Problem: {problem.message}")
+    yield from map(_line, audit.notes)
     if audit.ok:
         yield "Passed: the chain is whole, and every decision and reply agrees with the controller."
     else:

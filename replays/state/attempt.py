@@ -3,21 +3,39 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
+from msgspec import Struct
+
 from orsim.exchange import Exchange
 from replays import events as e
 from verifiers.verdict import Verdict
 
 
+class Attempts(Struct):
+    """Where a session's attempts began. This is the one definition of the attempt that counts.
+
+    A fresh start has a new sandbox and a client who remembers nothing, so nothing before it reaches the verdict. The
+    exception is a committed round, which is final: the attempt that made it counts, with all that follow.
+    """
+
+    began_at: int = 0  # The `seq` of the last fresh start, from which the present attempt goes on.
+    counts_from: int = 0  # The `seq` from which the session's events led to its verdict.
+    committed: bool = False
+
+    def apply(self, record: e.Record) -> None:
+        if isinstance(record.event, e.Committed):
+            self.committed = True
+        elif isinstance(record.event, e.SessionStarted) and not record.event.continued:
+            self.began_at = record.seq
+            if not self.committed:
+                self.counts_from = record.seq
+
+
 def counted(records: Iterable[e.Record]) -> list[e.Record]:
-    """From the last fresh start on. Nothing of an earlier attempt reached the verdict, unless it committed a round."""
-    kept: list[e.Record] = []
-    committed = False
-    for record in records:
-        committed = committed or isinstance(record.event, e.Committed)
-        if isinstance(record.event, e.SessionStarted) and not record.event.continued and not committed:
-            kept.clear()
-        kept.append(record)
-    return kept
+    """The events of one session that led to its verdict."""
+    attempts, kept = Attempts(), list(records)
+    for record in kept:
+        attempts.apply(record)
+    return [record for record in kept if record.seq >= attempts.counts_from]
 
 
 def working_times(records: Sequence[e.Record]) -> list[float]:

@@ -18,28 +18,50 @@ from replays.state.run import RunState
 class Experiment:
     """Of several logs, a session's id is `LOG:ID`, counting logs from 1. What must not be pooled is named apart."""
 
-    def __init__(self, logs: Sequence[Log], quality_cap: float | None = None) -> None:
+    def __init__(
+        self, logs: Sequence[Log], quality_cap: float | None = None, states: Sequence[RunState] | None = None
+    ) -> None:
+        """`states` are those of the logs, for a reader that has folded them already."""
         self.logs = logs
-        run_states = [RunState(log.verified()) for log in logs]
+        run_states = states or [RunState(log.verified()) for log in logs]
         if len(logs) == 1:
             self.state, self.head = run_states[0], logs[0].head
         else:
-            _refuse_copies(logs)
             if quality_cap is None and len({run_state.settings.quality_cap for run_state in run_states}) > 1:
                 raise LogError("these logs have different quality caps; choose one with `arena score --quality-cap`")
             self.state, self.head = _merge(run_states), sha256("".join(log.head for log in logs).encode()).hexdigest()
         if quality_cap is not None:
             self.state.settings = structs.replace(self.state.settings, quality_cap=quality_cap)
 
-    def records(self, session: str) -> Iterator[Record]:
+    def session_id(self, log: Log, own: str) -> str:
+        return own if len(self.logs) == 1 else among_several(self.logs.index(log) + 1, own)
+
+    def locate(self, session: str) -> tuple[Log, str]:
+        """A session's log, and its id there."""
         number, _, own = session.rpartition(":")
-        return self.logs[int(number or 1) - 1].session(own)
+        return self.logs[int(number or 1) - 1], own
+
+    def records(self, session: str) -> Iterator[Record]:
+        log, own = self.locate(session)
+        return log.session(own)
+
+
+def among_several(log: int, session: str) -> str:
+    return f"{log}:{session}"
+
+
+@contextmanager
+def open_logs(paths: Sequence[Path]) -> Iterator[list[Log]]:
+    with ExitStack() as stack:
+        logs = [stack.enter_context(open_log(path)) for path in paths]
+        _refuse_copies(logs)
+        yield logs
 
 
 @contextmanager
 def open_experiment(paths: Sequence[Path], quality_cap: float | None = None) -> Iterator[Experiment]:
-    with ExitStack() as stack:
-        yield Experiment([stack.enter_context(open_log(path)) for path in paths], quality_cap)
+    with open_logs(paths) as logs:
+        yield Experiment(logs, quality_cap)
 
 
 def _refuse_copies(logs: Sequence[Log]) -> None:
@@ -62,7 +84,11 @@ def _merge(run_states: Sequence[RunState]) -> RunState:
             everyone[name], merged.conditions[name] = structs.replace(entrant, name=name), run_state.settings
             merged.versions[name] = run_state.versions[entrant.name]
         for one in run_state.sessions.values():
-            one.id, one.task, one.entrant = f"{number}:{one.id}", tasks[number, one.task], entrants[number, one.entrant]
+            one.id, one.task, one.entrant = (
+                among_several(number, one.id),
+                tasks[number, one.task],
+                entrants[number, one.entrant],
+            )
             repeats[one.task, one.entrant] += 1
             one.repeat, merged.sessions[one.id] = repeats[one.task, one.entrant], one
         merged.skipped += run_state.skipped

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from replays import events as e
 from replays.settings import Entrant, Settings
+from replays.state.attempt import Attempts
 from verifiers.verdict import Verdict
 
 Outcome = Literal["feasible", "infeasible", "not_submitted", "error", "unfinished"]
@@ -65,8 +66,8 @@ class SessionState(Struct):
     phase: Phase = "waiting"
     attempts: int = 0
     wasted: int = 0  # Attempts that faulted or were begun again from nothing. These are capped.
-    began_at: int = 0  # The `seq` from which the present attempt, and those that it continues, run.
-    questions: int = 0
+    starts: Attempts = field(default_factory=Attempts)
+    questions: int = 0  # In the attempt that counts.
     submitted: e.Submitted | None = None
     fault: e.Faulted | None = None
     verdicts: list[Verdict] = []
@@ -76,6 +77,10 @@ class SessionState(Struct):
     resources: e.ResourcesUsed | None = None
     last_call: int = 0
     open_calls: dict[int, e.Role] = {}
+
+    @property
+    def began_at(self) -> int:
+        return self.starts.began_at
 
     @property
     def outcome(self) -> Outcome:
@@ -101,8 +106,13 @@ class SessionState(Struct):
             case e.SessionStarted():
                 self.wasted += self.attempts > 0 and not event.continued and self.fault is None
                 self.phase, self.attempts, self.fault = "working", event.attempt, None
-                if not event.continued:
-                    self.began_at, self.questions, self.budgeted = record.seq, 0, Spend()
+                self.starts.apply(record)
+                if record.seq == self.starts.began_at:
+                    self.budgeted = Spend()
+                if record.seq == self.starts.counts_from:
+                    self.questions = 0
+            case e.Committed():
+                self.starts.apply(record)
             case e.ResourcesUsed():
                 self.resources = event
             case e.Submitted():

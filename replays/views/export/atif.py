@@ -24,7 +24,7 @@ EPOCH = datetime.fromtimestamp(0, UTC)
 
 def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Mapping[str, str], run: str) -> Json:
     turns = _turns(steps)
-    name = f"{run[:12].lower()}-{score.id}"
+    name = f"{run[:12].lower()}-{score.id.rpartition(':')[2]}"
     agent = {"name": entrant.agent, "version": versions.get(entrant.agent) or versions.get("or-arena", "unknown")}
     return {
         "schema_version": "ATIF-v1.8",

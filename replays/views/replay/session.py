@@ -1,17 +1,23 @@
 """One session of a log, read without reading the others."""
 
+from collections.abc import Sequence
+
+from msgspec import structs
+
 from replays.analysis.stages import milestones
 from replays.log import Log, LogError
 from replays.scoring.scores import SessionScore, score_session
 from replays.state.attempt import counted
-from replays.state.run import RunState
+from replays.state.experiment import Experiment
+from replays.state.run import RunState, SessionState
 from replays.views.replay.steps import Step, Steps
 
 
 class Replay:
-    def __init__(self, log: Log, session: str) -> None:
+    def __init__(self, log: Log, session: str, shown_as: SessionState | None = None) -> None:
+        """`shown_as` has the names that the session goes by among several logs."""
         self.steps = Steps()
-        self._log, self._session = log, session
+        self._log, self._session, self._shown_as = log, session, shown_as
         self._run_state = RunState(log.session(None))
         if not self._read():
             raise LogError(f"{log.path}: no session {session!r}. Leave SESSION out to list them")
@@ -19,7 +25,10 @@ class Replay:
     @property
     def score(self) -> SessionScore:
         state = self._run_state.sessions[self._session]
-        return score_session(state, self._run_state.tasks[state.task], self._run_state.settings.quality_cap)
+        own = score_session(state, self._run_state.tasks[state.task], self._run_state.settings.quality_cap)
+        if not (shown := self._shown_as):
+            return own
+        return structs.replace(own, id=shown.id, task=shown.task, entrant=shown.entrant, repeat=shown.repeat)
 
     def step(self, number: int) -> Step:
         if not 1 <= number <= len(self.steps):
@@ -42,3 +51,14 @@ class Replay:
             task = self._run_state.tasks[self._run_state.sessions[self._session].task]
             self.steps.mark_stages(milestones(counted(self.steps.records), task))
         return bool(records)
+
+
+def find_replay(logs: Sequence[Log], session: str) -> Replay:
+    if len(logs) == 1:
+        return Replay(logs[0], session)
+    experiment = Experiment(logs)
+    if session not in experiment.state.sessions:
+        raise LogError(
+            f"no session {session!r}. Of several logs, an id is LOG:ID, such as 2:1. Leave it out to list them"
+        )
+    return Replay(*experiment.locate(session), experiment.state.sessions[session])
