@@ -1,3 +1,54 @@
-"""The write side: the command line, the runner, sessions, agents and the recorder."""
+"""An arena in which agents take on operations research projects. docs/python.md describes this API.
 
-__version__ = "0.1.0"
+    results = arena.run("grocery-delivery", model="openai/gpt-5", repeats=3, log="first.db")
+    results = arena.load("first.db", "second.db")
+
+Each name is imported when it is first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arena.version import __version__
+
+if TYPE_CHECKING:
+    from arena.agents.python import AgentSession, CommandResult
+    from arena.api.results import Results, load
+    from arena.api.running import run
+    from arena.errors import UsageError, WriteFailed
+    from replays.log import LogError
+
+__all__ = [
+    "AgentSession",
+    "CommandResult",
+    "LogError",
+    "Results",
+    "UsageError",
+    "WriteFailed",
+    "__version__",
+    "load",
+    "run",
+]
+
+_MODULES = {
+    "run": "arena.api.running",
+    "load": "arena.api.results",
+    "Results": "arena.api.results",
+    "AgentSession": "arena.agents.python",
+    "CommandResult": "arena.agents.python",
+    "UsageError": "arena.errors",
+    "WriteFailed": "arena.errors",
+    "LogError": "replays.log",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)

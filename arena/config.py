@@ -124,7 +124,7 @@ def _check(settings: Settings) -> None:
 
 def _flagged_entrants(flags: Table) -> Iterator[Table]:
     agents: list[Table] = [{"agent": name} for name in dict.fromkeys(flags.pop("agents", ()))]
-    models = list(dict.fromkeys(flags.pop("models", ())))
+    models = list({repr(model): model for model in flags.pop("models", ())}.values())
     agents += [{"function": name} for name in flags.pop("functions", ())]
     if (command := flags.pop("agent_command", None)) is not None:
         agents.append({"command": command, "mount": flags.pop("agent_mount", None)})

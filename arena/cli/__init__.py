@@ -6,7 +6,7 @@ from pkgutil import iter_modules
 
 import click
 
-from arena import __version__
+from arena.version import __version__
 
 FIRST = ("run", "resume", "score", "replay", "audit")
 

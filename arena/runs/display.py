@@ -22,11 +22,14 @@ DRAWING_SHARE = 0.02  # Of the loop's time, at most, however large the run.
 
 
 class Display:
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
         self._console = console(sys.stderr)
         self._done = 0
 
     def say(self, line: str) -> None:
+        if self._quiet:
+            return
         with suppress(OSError):  # A run outlives a closed terminal or pipe.
             print(safe(line), file=sys.stderr, flush=True)
 
@@ -36,7 +39,7 @@ class Display:
         self.say(running if due else f"{path} has no session left to run")
         run.recorder.observers.append(lambda record: self._observe(run, due, record))
         task_status.started()
-        if not self._console.is_terminal:
+        if self._quiet or not self._console.is_terminal:
             return
         began = trio.current_time()
         with suppress(OSError), Live(console=self._console, auto_refresh=False, transient=True) as live:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from arena import __version__
 from arena.agents import prepare_agent
 from arena.errors import UsageError
 from arena.models import Providers
 from arena.recording.open_log import OpenLog
 from arena.runs.context import Run
 from arena.sessions.agent import Agent
+from arena.version import __version__
 from orsim.client import OFFLINE_SELECTOR
 from replays.settings import Model, Settings
 from sandboxes import toolbox

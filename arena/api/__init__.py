@@ -1,0 +1,1 @@
+"""The Python API. `arena/__init__.py` lists its names."""

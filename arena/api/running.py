@@ -1,0 +1,111 @@
+"""`arena.run`."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from arena.agents.python import Function, PythonAgent
+from arena.api.blocking import run_blocking
+from arena.api.results import AnyPath, Results, load
+from arena.errors import UsageError
+from arena.runs.display import Display
+from arena.runs.grid import plan_grid
+from arena.runs.runner import play
+from arena.runs.startup import log_path
+from replays.settings import Arm, Size
+from sandboxes.spec import SetupError
+from scenarios.task import TaskError
+
+
+class Options(TypedDict, total=False):
+    """The other flags of `arena run`, whose `--help` gives each one's meaning and default."""
+
+    agent_command: str
+    agent_mount: AnyPath
+    repeats: int
+    concurrency: int
+    seed: int
+    size: Size
+    references: AnyPath
+    quality_cap: float
+    client_model: str | dict[str, Any]
+    client_policy: Literal["paper", "released"]
+    review_model: str | dict[str, Any]
+    sandbox: str
+    cpus: int
+    memory: int
+    max_steps: int
+    max_questions: int
+    max_cost: float
+    max_run_cost: float
+    max_attempts: int
+    time_limit: float
+    command_timeout: float
+    judge_timeout: float
+
+
+def run(
+    tasks: AnyPath | Sequence[AnyPath] = (),
+    *,
+    model: str | dict[str, Any] | Sequence[str | dict[str, Any]] = (),
+    agent: str | Function | Sequence[str | Function] | Mapping[str, Function] = (),
+    arm: Arm | Sequence[Arm] = (),
+    log: AnyPath | None = None,
+    extend: bool = False,
+    config: AnyPath | None = None,
+    quiet: bool = False,
+    **options: Unpack[Options],
+) -> Results:
+    """Play every entrant on every task, as `arena run` does, and wait for the results.
+
+    An `agent` is the name of a bundled one, or a function that takes an `AgentSession`. A mapping names functions.
+    A `model` is a name, or a dict with the keys that a config file gives a model. With `extend`, only the sessions
+    that `log` lacks are played, and whatever is left out here is as `log` has it.
+
+    Raises `UsageError` or `LogError` before any session starts, and `WriteFailed` if the log cannot be written.
+    A session that ends in an error raises nothing: it is unscored, and the results say so.
+    """
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise UsageError(f"arena.run has no option `{unknown[0]}`; `help(arena.run)` and `arena run --help` list them")
+    display, path = Display(quiet), log_path(Path(log).expanduser() if log else None, extend)
+    names, functions = _agents(agent)
+    flags = {name: _plain(value) for name, value in options.items()}
+    flags["memory_mib"] = flags.pop("memory", None)
+    flags |= {"tasks": _each(tasks), "models": _each(model), "arms": _each(arm)}
+    flags |= {"agents": names, "functions": tuple(functions)}
+    planner = partial(plan_grid, Path(config).expanduser() if config else None, flags, display.say)
+    agents = {name: PythonAgent(name, function, display.say) for name, function in functions.items()}
+    try:
+        result = run_blocking(partial(play, path, planner, display, not extend, agents))
+    except (TaskError, SetupError) as error:
+        raise UsageError(str(error)) from None
+    if result.ended.reason == "run_cost":
+        display.say("The run's budget is spent. To go on, run it again with extend=True and a higher max_run_cost.")
+    return load(path)
+
+
+def _agents(given: object) -> tuple[tuple[str, ...], dict[str, Function]]:
+    """The names of bundled agents, and the functions by name."""
+    if isinstance(given, Mapping):
+        if not all(map(callable, given.values())):
+            raise UsageError("a mapping of agents must give a function for each name")
+        return (), dict(given)
+    agents, functions = _each(given), dict[str, Function]()
+    for function in filter(callable, agents):
+        name = getattr(function, "__name__", "<lambda>")
+        if name == "<lambda>" or functions.setdefault(name, function) is not function:
+            raise UsageError("each function needs a name of its own, as in agent={'mine': function}")
+    return tuple(one for one in agents if not callable(one)), functions
+
+
+def _each(given: object) -> tuple[Any, ...]:
+    """One value or several, as several."""
+    if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
+        return tuple(map(_plain, given))
+    return () if given is None else (_plain(given),)
+
+
+def _plain(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
