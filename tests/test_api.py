@@ -54,7 +54,7 @@ def test_python_agents_are_scored_and_marked_as_trusted(arena, task):
     ]
     assert "outside the sandbox: careful, hasty" in repr(results)
     assert [(one["session"], one["question"]) for one in results.questions()] == [("1", "How heavy may a crate be?")]
-    assert [(one["session"], one["rule"]) for one in results.violations()][0] == ("2", "weight")
+    assert [(one["session"], one["rule"]) for one in results.violations() if one["rule"]] == [("2", "weight")]
 
     assert "only Python can hand in" in arena("run", "--log", arena.log, "--extend", "--repeats", 2, status=2).stderr
     with ThreadPoolExecutor() as other_thread:
