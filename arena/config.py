@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,8 @@ SECTIONS = {"limits": Limits, "resources": Resources}
 
 
 def load_settings(config: Path | None, flags: Mapping[str, Any], logged: Settings | None = None) -> Settings:
-    """`flags` are named as the settings are, but for `agents`, `models`, `arms`, `functions` and `agent_*`."""
-    flags = {name: value for name, value in flags.items() if value not in (None, ())}
+    """`flags` are named as the settings are, but for `agents`, `models`, `arms` and `agent_*`."""
+    flags = {name: value for name, value in flags.items() if value not in (None, (), [])}
     if "references" in flags:
         flags["references"] = _absolute(Path(), flags["references"])
     if "agent_mount" in flags:
@@ -123,9 +123,10 @@ def _check(settings: Settings) -> None:
 
 
 def _flagged_entrants(flags: Table) -> Iterator[Table]:
-    agents: list[Table] = [{"agent": name} for name in dict.fromkeys(flags.pop("agents", ()))]
-    models = list({repr(model): model for model in flags.pop("models", ())}.values())
-    agents += [{"function": name} for name in flags.pop("functions", ())]
+    agents: list[Table] = [
+        one if isinstance(one, dict) else {"agent": one} for one in _distinct(flags.pop("agents", ()))
+    ]
+    models = _distinct(flags.pop("models", ()))
     if (command := flags.pop("agent_command", None)) is not None:
         agents.append({"command": command, "mount": flags.pop("agent_mount", None)})
     agents = [agent | {"agent": _agent(agent)} for agent in agents]
@@ -134,6 +135,10 @@ def _flagged_entrants(flags: Table) -> Iterator[Table]:
     for agent in agents:
         for model in models if models and KINDS[agent["agent"]].model != "none" else [None]:
             yield agent | {"model": model}
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
 
 
 def _agent(entrant: Table) -> str:

@@ -94,8 +94,8 @@ def test_a_limit_ends_a_function_whatever_it_catches(task, monkeypatch):
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         slow = api.run(task, agent={"slow": agents.pop("slow")}, time_limit=0.5)
-        rest = api.run(task, agent=agents, model="openai/m", max_steps=2)
-    assert [one[1:] for one in outcomes(slow) + outcomes(rest)] == [
+        talker, denied = (api.run(task, agent={name: agents[name]}, model="openai/m", max_steps=2) for name in agents)
+    assert [one[1:] for one in outcomes(slow) + outcomes(talker) + outcomes(denied)] == [
         ("not_submitted", "time"),
         ("not_submitted", "steps"),
         ("error", None),

@@ -126,7 +126,7 @@ async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path,
         async with open_for_writing(path) as opened:
             due = [one.id for one in opened.state.sessions.values() if one.due(20)]
             async with setup.open_run(opened, None, due) as run:
-                return await runner.run_sessions(structs.replace(run, judge=world), Display())
+                return await runner.run_sessions(structs.replace(run, judge=world), Display(), runner.Stop())
 
     for hours in 30, 50:
         with trio.move_on_after(hours * HOUR + 1) as stopped:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import TypeVar
 
@@ -11,31 +11,26 @@ import trio
 T = TypeVar("T")
 
 
-def run_blocking(work: Callable[[], Awaitable[T]]) -> T:
-    """It has a thread to itself. Ctrl-C cancels it, and is raised once it has cleaned up."""
-    cancel, outcome = Future[Callable[[], None]](), Future[T]()
+def run_blocking(work: Callable[[], Awaitable[T]], stop: Callable[[], None]) -> T:
+    """It has a thread to itself. Ctrl-C calls `stop` on that thread, and is raised once `work` has ended."""
+    token, outcome = Future[trio.lowlevel.TrioToken](), Future[T]()
 
-    async def cancellable() -> None:
-        token = trio.lowlevel.current_trio_token()
-        with trio.CancelScope() as scope:
-            cancel.set_result(lambda: token.run_sync_soon(scope.cancel))
-            outcome.set_result(await work())
+    async def in_trio() -> T:
+        token.set_result(trio.lowlevel.current_trio_token())
+        return await work()
 
     def in_thread() -> None:
         try:
-            trio.run(cancellable)
+            outcome.set_result(trio.run(in_trio))
         except BaseException as error:
             outcome.set_exception(error)
-        finally:
-            ended.set()
 
-    ended = threading.Event()  # Not `join`: after an interrupted one, Python takes the thread to have ended.
     threading.Thread(target=in_thread, name="arena").start()
     try:
-        ended.wait()
+        wait([outcome])
     except BaseException:
         with suppress(trio.RunFinishedError):
-            cancel.result()()
-        ended.wait()
+            token.result().run_sync_soon(stop)
+        wait([outcome])
         raise
     return outcome.result()

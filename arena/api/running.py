@@ -12,7 +12,7 @@ from arena.api.results import AnyPath, Results, load
 from arena.errors import UsageError
 from arena.runs.display import Display
 from arena.runs.grid import plan_grid
-from arena.runs.runner import play
+from arena.runs.runner import Stop, play
 from arena.runs.startup import log_path
 from replays.settings import Arm, Size
 from sandboxes.spec import SetupError
@@ -50,7 +50,7 @@ def run(
     tasks: AnyPath | Sequence[AnyPath] = (),
     *,
     model: str | dict[str, Any] | Sequence[str | dict[str, Any]] = (),
-    agent: str | Function | Sequence[str | Function] | Mapping[str, Function] = (),
+    agent: str | Function | Sequence[str | Function] | Mapping[str, str | Function] = (),
     arm: Arm | Sequence[Arm] = (),
     log: AnyPath | None = None,
     extend: bool = False,
@@ -60,7 +60,7 @@ def run(
 ) -> Results:
     """Play every entrant on every task, as `arena run` does, and wait for the results.
 
-    An `agent` is the name of a bundled one, or a function that takes an `AgentSession`. A mapping names functions.
+    An `agent` is the name of a bundled one, or a function that takes an `AgentSession`. A mapping gives them names.
     A `model` is a name, or a dict with the keys that a config file gives a model. With `extend`, only the sessions
     that `log` lacks are played, and whatever is left out here is as `log` has it.
 
@@ -70,15 +70,15 @@ def run(
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise UsageError(f"arena.run has no option `{unknown[0]}`; `help(arena.run)` and `arena run --help` list them")
     display, path = Display(quiet), log_path(Path(log).expanduser() if log else None, extend)
-    names, functions = _agents(agent)
+    entrants, functions = _agents(agent)
     flags = {name: _plain(value) for name, value in options.items()}
     flags["memory_mib"] = flags.pop("memory", None)
-    flags |= {"tasks": _each(tasks), "models": _each(model), "arms": _each(arm)}
-    flags |= {"agents": names, "functions": tuple(functions)}
+    flags |= {"tasks": _each(tasks), "models": _each(model), "arms": _each(arm), "agents": entrants}
     planner = partial(plan_grid, Path(config).expanduser() if config else None, flags, display.say)
     agents = {name: PythonAgent(name, function, display.say) for name, function in functions.items()}
+    stop = Stop()
     try:
-        result = run_blocking(partial(play, path, planner, display, not extend, agents))
+        result = run_blocking(partial(play, path, planner, display, not extend, agents, stop), stop.request)
     except (TaskError, SetupError) as error:
         raise UsageError(str(error)) from None
     if result.ended.reason == "run_cost":
@@ -86,18 +86,20 @@ def run(
     return load(path)
 
 
-def _agents(given: object) -> tuple[tuple[str, ...], dict[str, Function]]:
-    """The names of bundled agents, and the functions by name."""
-    if isinstance(given, Mapping):
-        if not all(map(callable, given.values())):
-            raise UsageError("a mapping of agents must give a function for each name")
-        return (), dict(given)
-    agents, functions = _each(given), dict[str, Function]()
-    for function in filter(callable, agents):
-        name = getattr(function, "__name__", "<lambda>")
-        if name == "<lambda>" or functions.setdefault(name, function) is not function:
-            raise UsageError("each function needs a name of its own, as in agent={'mine': function}")
-    return tuple(one for one in agents if not callable(one)), functions
+def _agents(given: object) -> tuple[list[object], dict[str, Function]]:
+    """The agents as `load_settings` takes them, and those that are functions by name."""
+    named = (
+        given.items() if isinstance(given, Mapping) else [(getattr(one, "__name__", ""), one) for one in _each(given)]
+    )
+    agents, functions = list[object](), dict[str, Function]()
+    for name, agent in named:
+        if callable(agent):
+            if name in ("", "<lambda>") or functions.setdefault(name, agent) is not agent:
+                raise UsageError("each function needs a name of its own, as in agent={'mine': function}")
+            agents.append({"function": name})
+        else:
+            agents.append({"agent": agent, "name": name} if name else agent)
+    return agents, functions
 
 
 def _each(given: object) -> tuple[Any, ...]:

@@ -199,7 +199,7 @@ def import_(
     from arena.errors import UsageError
     from scenarios.authoring.imports import refuse_beaten_references
     from scenarios.authoring.new import require_vacant, write_folder
-    from scenarios.importers import import_instance
+    from scenarios.suite.importers import import_instance
 
     instances = [file for file in files if file.suffix != ".sol"]
     solutions = {file.with_suffix(".sol") for file in instances}  # As `folder/*` names them too.

@@ -1,7 +1,9 @@
 """Plays a run's sessions."""
 
 import signal
-from collections.abc import Mapping
+import threading
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import trio
@@ -25,18 +27,43 @@ class Result(Struct, frozen=True):
     capped: bool  # Whether some session has used all its attempts.
 
 
+class Stop:
+    """Cancels the innermost of its scopes: getting ready or else the sessions, so that the log is closed in order."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._scope = trio.CancelScope()
+
+    def scope(self) -> trio.CancelScope:
+        self._scope = trio.CancelScope()
+        if self.requested:
+            self._scope.cancel()
+        return self._scope
+
+    def request(self) -> None:
+        self.requested = True
+        self._scope.cancel()
+
+
 async def play(
-    path: Path, planner: Planner, display: Display, new: bool = False, functions: Mapping[str, Agent] = {}
+    path: Path,
+    planner: Planner,
+    display: Display,
+    new: bool = False,
+    functions: Mapping[str, Agent] = {},
+    stop: Stop | None = None,
 ) -> Result:
     """Carry out a plan. The command line and the Python API both come through here."""
-    async with open_run(path, planner, display.say, new, functions) as run:
-        return await run_sessions(run, display)
+    stop = stop or Stop()
+    with stop.scope():
+        async with open_run(path, planner, display.say, new, functions) as run:
+            return await run_sessions(run, display, stop)
+    raise KeyboardInterrupt
 
 
-async def run_sessions(run: Run, display: Display) -> Result:
-    """Play the sessions that are due, until all are played or a signal comes."""
+async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
+    """Play the sessions that are due, until all are played or the run is stopped."""
     cap, due = run.settings.limits.max_attempts, run.due
-    interruption = trio.CancelScope()
 
     async def work(state: SessionState) -> None:
         while state.submitted or not run.budget_spent():
@@ -46,19 +73,26 @@ async def run_sessions(run: Run, display: Display) -> Result:
 
     async def stop_at_signal() -> None:
         await anext(signals)
-        interruption.cancel()
+        stop.request()
 
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    with _stop_signals() as signals:
         async with background() as tasks:
             tasks.start_soon(stop_at_signal)
             await tasks.start(display.follow, run, len(due))
-            with interruption:
+            with stop.scope():
                 await for_each(due, run.settings.concurrency, work)
         unfinished = any(state.outcome == "unfinished" for state in due)
-        stopped = interruption.cancel_called
-        ended = e.RunEnded("interrupted" if stopped else "run_cost" if unfinished else "finished")
+        ended = e.RunEnded("interrupted" if stop.requested else "run_cost" if unfinished else "finished")
         if due:
             run.recorder.note(None, ended)
         await run.recorder.flush()
     capped = any(not one.verdicts and not one.due(cap) for one in run.state.sessions.values())
     return Result(ended, score(run.state, run.recorder.head), capped)
+
+
+def _stop_signals() -> AbstractContextManager[AsyncIterator[int]]:
+    """Only the main thread is sent signals. On any other, the caller requests the stop."""
+    if threading.current_thread() is threading.main_thread():
+        return trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM)
+    _, never = trio.open_memory_channel[int](0)
+    return never

@@ -73,6 +73,8 @@ def warnings(scores: Scores) -> Iterator[str]:
 def conditions(scores: Scores) -> Iterator[str]:
     if scripts := [one.name for one in scores.entrants if one.scripted]:
         yield f"Scripts, not models: {', '.join(scripts)}."
+    if trusted := [one.name for one in scores.entrants if one.trusted]:
+        yield f"Trusted not to read hidden facts, since their code ran outside the sandbox: {', '.join(trusted)}."
     if again := [one.attempts for one in scores.sessions if one.attempts > 1]:
         yield f"{counted(len(again), 'session')} took more than one attempt ({max(again)} at most)."
     for client, policy in dict.fromkeys((one.client, one.policy) for one in scores.entrants):

@@ -55,6 +55,7 @@ class EntrantScore(Struct, frozen=True):
     model: str | None
     arm: str
     scripted: bool
+    trusted: bool
     client: str
     policy: str
     feasibility: float | None
@@ -163,6 +164,7 @@ def _score_entrant(run_state: RunState, entrant: Entrant, sessions: Sequence[Ses
         model=entrant.model.name if entrant.model else None,
         arm=entrant.arm,
         scripted=entrant.scripted,
+        trusted=entrant.trusted,
         client=conditions.client_model.name if conditions.client_model else "offline",
         policy=conditions.client_policy,
         feasibility=metrics.feasibility(trials),

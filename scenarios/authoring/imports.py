@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sandboxes.spec import Report
 from scenarios.authoring.tester import TaskTester
-from scenarios.importers import PUBLISHED_TO, Imported
+from scenarios.suite.importers import PUBLISHED_TO, Imported
 from scenarios.task import TaskError
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scenarios.importers import import_instance
+from scenarios.suite.importers import import_instance
 from scenarios.task import TaskError
 from tests.suite.test_import import published
 from tests.support import needs_shared

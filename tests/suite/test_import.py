@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from scenarios.authoring.tester import TaskTester
-from scenarios.importers import import_instance
+from scenarios.suite.importers import import_instance
 from scenarios.task import TaskError
 from tests.support import SHARED, needs_shared
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scenarios.authoring.tester import TaskTester
-from scenarios.importers import import_instance
+from scenarios.suite.importers import import_instance
 from scenarios.suite.program import EFFORT
 from scenarios.task import TaskError
 from tests.suite.test_import import published

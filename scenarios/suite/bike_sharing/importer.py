@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from scenarios.importers import Instance, Published
+from scenarios.suite.importers import Instance, Published
 from scenarios.suite.kit import csv_file
 
 FORMATS = "bike rebalancing JSON"

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from vrplib.parse import parse_solution
 
-from scenarios.importers import PUBLISHED_TO, Instance, Published, text_of
 from scenarios.suite.draft import Reference
 from scenarios.suite.grocery_delivery.routing_files import is_solomon, read_solomon, read_vrplib
+from scenarios.suite.importers import PUBLISHED_TO, Instance, Published, text_of
 from scenarios.suite.kit import csv_file, json_file
 
 FORMATS = "VRPLIB, Solomon"

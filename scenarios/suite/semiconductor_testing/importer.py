@@ -10,7 +10,7 @@ from typing import Any
 import fjsplib
 import psplib
 
-from scenarios.importers import Instance, Published
+from scenarios.suite.importers import Instance, Published
 from scenarios.suite.kit import Rows, csv_file
 
 FORMATS = "FJSPLIB, PSPLIB, Patterson"
