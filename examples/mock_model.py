@@ -12,7 +12,7 @@ ONE_BAKE_EACH = "[[order] for order in orders]"  # It breaks no rule, but wastes
 ALL_AT_ONCE = "[orders]"
 SOLVER = """python - <<'END'
 import csv, json, pathlib
-for case in pathlib.Path("/input/cases").glob("*.csv"):
+for case in pathlib.Path("/input").glob("*.csv"):
     orders = [row["order"] for row in csv.DictReader(case.open())]
     pathlib.Path(f"/output/{case.stem}.json").write_text(json.dumps({"bakes": %s}))
 END"""

@@ -28,7 +28,7 @@ def clean_environment(arena, monkeypatch):
 
 def careful(session):
     plan = BEST if "50 kg" in session.ask("How heavy may a crate be?") else HEAVY
-    for case in session.run("ls /input/cases").output.split():
+    for case in session.run("cd /input; ls *.json").output.split():
         session.write(f"/output/{case}", plan)
 
 
