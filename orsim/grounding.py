@@ -1,74 +1,51 @@
-"""Checks a reply against what it was allowed to say: each draft as it is made, and each reply in an audit."""
+"""A reply holds each authorised fact word for word, and nothing else but stock phrases. So it cannot invent a rule."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 
-from orsim.figures import figures
-from orsim.ledger import Fact, Ledger
-from orsim.words import content_words, stems
+from orsim.ledger import Fact
 
-LEAST_SHARE = 0.2  # Of a fact's own words. A reply with fewer has left the fact out.
-PHRASE = 6  # Words in a row that mark a text as copied.
+VERSION = 2
+
+# None of them says what is allowed or what it costs, as a bare "yes" or "no" would.
+PHRASES = (
+    "Good question.",
+    "Let me see.",
+    "Here is how it works.",
+    "As I said before:",
+    "On your other point:",
+    "Also:",
+    "Please go by this, and not by what you assumed:",
+    "I have nothing on the rest of your question as you have put it.",
+    "I hope that helps.",
+    "问得好。",
+    "情况是这样的。",
+    "我之前说过。",
+    "另外还有一点。",
+    "请以下面的说法为准。",
+    "其余部分我暂时答不上来。",
+)
 
 
 def verbatim(facts: Sequence[Fact]) -> str:
     return "\n".join(fact.text for fact in facts)
 
 
-def flaws(reply: str, facts: Sequence[Fact], ledger: Ledger, brief: str, question: str) -> list[str]:
-    """Why `reply` may not stand for these facts."""
+def flaws(reply: str, facts: Sequence[Fact]) -> list[str]:
+    """Why `reply` may not stand for these facts. Only line breaks and spacing are free."""
     if reply == verbatim(facts):
         return []
-    return [*_leaks(reply, facts, ledger, question), *_changes(reply, facts, (brief, ledger.persona, question))]
+    rest, unsaid = _spaced(reply), sorted(facts, key=lambda fact: -len(fact.text))
+    while rest:
+        if fact := next((fact for fact in unsaid if rest.startswith(_spaced(fact.text))), None):
+            unsaid.remove(fact)
+        said = _spaced(fact.text) if fact else next(filter(rest.startswith, PHRASES), "")
+        after = rest.removeprefix(said)
+        if not said or re.fullmatch(r"[!-~]{2}", said[-1] + after[:1]):  # Two texts run together could make a figure.
+            return [f"departs from the facts' own words at {rest[:60]!r}"]
+        rest = after.lstrip()
+    return [f"leaves out {fact.id}" for fact in unsaid]
 
 
-def _changes(reply: str, facts: Sequence[Fact], public: Sequence[str]) -> list[str]:
-    """What `reply` adds to these facts or drops from them. It may take names, but no figures, from `public` texts."""
-    source = verbatim(facts)
-    return [
-        *(f"adds {item}" for item in _only_in(reply, source, public)),
-        *(f"drops {item}" for item in _only_in(source, reply, ())),
-        *(f"leaves out {fact.id}" for fact in facts if _left_out(fact, facts, reply)),
-    ]
-
-
-def _leaks(reply: str, facts: Sequence[Fact], ledger: Ledger, question: str) -> Iterator[str]:
-    """Text and figures in `reply` that belong to other facts than these, or to amendments still to come."""
-    source = verbatim(facts)
-    marks = _marks(reply) - _marks(source) - figures(source).pronouns - figures(source).words - _phrases(question)
-    secrets = [(fact.id, fact.text) for fact in ledger.facts if not fact.in_brief]
-    for name, text in secrets + [(amendment.fact, amendment.text) for amendment in ledger.amendments]:
-        if found := marks & _marks(text):
-            yield f"holds {min(found)!r} from {name}, which was not authorised"
-
-
-def _only_in(text: str, other: str, public: Sequence[str]) -> list[str]:
-    mine, theirs = figures(text), figures(other)
-    nouns = {_singular(word) for source in (other, *public) for word in figures(source).words}
-    return [
-        *sorted(mine.numbers - theirs.numbers - theirs.pronouns),
-        *sorted(mine.identifiers - theirs.words),
-        *sorted(name for name in mine.names if _singular(name) not in nouns),
-    ]
-
-
-def _singular(word: str) -> str:
-    return word.lower().removesuffix("s")
-
-
-def _left_out(fact: Fact, facts: Sequence[Fact], reply: str) -> bool:
-    own = stems(fact.text) - stems(verbatim([other for other in facts if other is not fact]))
-    return len(own & stems(reply)) < LEAST_SHARE * len(own)
-
-
-@lru_cache(maxsize=8192)
-def _marks(text: str) -> frozenset[str]:
-    return figures(text).numbers | figures(text).identifiers | _phrases(text)
-
-
-def _phrases(text: str) -> set[str]:
-    """Runs of words, and whole sentences too short to hold one, that say enough to be told from chance."""
-    sentences = (re.findall(r"\w+", sentence) for sentence in re.split(r"[.!?:]\s|\n", text.lower()))
-    runs = (" ".join(words[at : at + PHRASE]) for words in sentences for at in range(max(1, len(words) - PHRASE + 1)))
-    return {run for run in runs if len(content_words(run)) >= 2}
+def _spaced(text: str) -> str:
+    return " ".join(text.split())

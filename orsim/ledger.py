@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Literal
+from itertools import product
+from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, structs, to_builtins
 
 Owner = Literal["client", "dataset", "external_system", "or_expert"]
 
@@ -57,7 +58,7 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
     facts: tuple[Fact, ...]
     amendments: tuple[Amendment, ...] = ()
     persona: str = ""
-    refusals: dict[str, str] = {}  # The task's own wording, keyed by owner or "unknown".
+    refusals: dict[str, str] = {}  # The task's own wording, keyed by owner, "unknown" or "too_general".
 
     def __post_init__(self) -> None:
         for kind, ids in ("fact", [f.id for f in self.facts]), ("amendment of", [a.fact for a in self.amendments]):
@@ -70,6 +71,23 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
         for amendment in self.amendments:
             if amendment.fact not in owned:
                 raise ValueError(f"an amendment names {amendment.fact!r}, which is not one of the client's facts")
+
+    @property
+    def wording(self) -> str:
+        return "\n".join(f"{fact.description} {fact.text}" for fact in self.facts)
+
+    @property
+    def objectives(self) -> list[Fact]:
+        """The facts that explain the objective. The first is its headline."""
+        return [fact for fact in self.facts if fact.objective and fact.owner == "client"]
+
+    def for_digest(self) -> dict[str, Any]:
+        """Fields that release 0.1.0 lacked count only where they are used, so that its runs can be resumed."""
+        plain: dict[str, Any] = to_builtins(self)
+        for fact, field in product(plain["facts"], ("questions", "follows", "cue")):
+            if not fact[field]:
+                del fact[field]
+        return plain
 
     def named(self, names: Iterable[str]) -> list[Fact]:
         facts = {fact.id: fact for fact in self.facts}

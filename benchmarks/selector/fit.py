@@ -1,87 +1,147 @@
-"""Fits the offline selector's weights to the tuning split, and cross-validates: python -m benchmarks.selector.fit"""
+"""Fits the offline selector's weights to the tuning questions: python -m benchmarks.selector.fit"""
 
-import argparse
+import json
+import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
-from statistics import fmean
-from unittest.mock import patch
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
-from benchmarks.selector.run import Labelled, Trial, ledgers, summary, trials
-from orsim.ledger import Ledger
+from benchmarks.selector.labelled import HERE, Labelled, labelled
+from orsim.ledger import Fact
 from orsim.offline import scoring
-from orsim.offline.embedding import embed_for_good
+from orsim.offline.embedding import ENGLISH, MULTILINGUAL, Model, embed_cached, one_thread
 from orsim.offline.encoders import Array
-from orsim.offline.parts import parts
-from orsim.offline.selector import select
-from orsim.offline.vocabulary import GLOSSARY
+from orsim.offline.index import Evidence, Index
+from orsim.offline.leave_one_out import examples
+from orsim.offline.selector import query_of, vectors_of
+from orsim.offline.themes import OBJECTIVE
+from orsim.parts import parts
+from orsim.words import is_chinese
 
-FOLDS = 5
-PENALTY = 1  # On the squared weights, with each column scaled to unit spread.
-
-Choice = tuple[Array, int]  # A row of evidence for each option, and the option that is right.
-
-
-def fit(some: list[Labelled]) -> dict[str, tuple[float, ...]]:
-    """Labels do not say which part of a question asks for which fact, so compound questions are left out."""
-    which_fact: list[Choice] = []
-    on_topic: list[Choice] = []
-    for labelled in some:
-        names = [fact.id for fact in labelled.facts]
-        for question, wanted in labelled.questions.items():
-            asked = [part.text for part in parts(question) if not part.aside]
-            for text in asked if not wanted or len(wanted) == len(asked) == 1 else ():
-                found = scoring.evidence(labelled.facts, text)
-                which_fact += [(found.which_fact, names.index(name)) for name in wanted]
-                on_topic.append((np.array([0 * found.on_topic, found.on_topic]), len(wanted)))
-    return {"WHICH_FACT": logit(which_fact), "ON_TOPIC": logit(on_topic)}
+PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
+INTENT_PENALTY = 0.1
+TAKEN_OUT = 0.25  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 
-def logit(choices: list[Choice]) -> tuple[float, ...]:
+class Choice(NamedTuple):
+    options: Array  # A row of evidence for each.
+    right: list[int]  # Any of these will do, since a label does not say which part of a question asks for which fact.
+    weight: float = 1
+
+
+class Case(NamedTuple):
+    evidence: Evidence
+    right: list[int]
+    weight: float = 1
+
+
+def logit(choices: list[Choice], penalty: Array) -> Array:
     """The likeliest weights of a conditional logit, by Newton's method with half steps."""
-    spread = np.concatenate([rows[rows.any(axis=1)] for rows, _ in choices]).std(axis=0)
-    penalty = PENALTY * np.diag(spread**2)
-    weights = np.zeros(len(spread))
-    for _ in range(40):
-        slope, curvature = -penalty @ weights, penalty.copy()
-        for rows, right in choices:
-            odds = np.exp(rows @ weights)
-            chances = odds / odds.sum()
-            centred = rows - chances @ rows
-            slope += centred[right]
-            curvature += centred.T * chances @ centred
-        weights += np.linalg.solve(curvature, slope) / 2
-    return tuple(weights.round(1).tolist())
+    rows = np.concatenate([choice.options for choice in choices])
+    sizes = [len(choice.options) for choice in choices]
+    starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(choices)), sizes)
+    right = np.concatenate([np.isin(np.arange(len(choice.options)), choice.right) for choice in choices])
+    counts = np.array([choice.weight for choice in choices])[owner]
+    weights = np.zeros(rows.shape[1])
+    for _ in range(25):
+        odds = np.exp(rows @ weights)
+        chances, wanted = (some / np.add.reduceat(some, starts)[owner] for some in (odds, odds * right))
+        centred = rows - np.add.reduceat(chances[:, None] * rows, starts)[owner]
+        slope = (counts * wanted) @ centred - penalty * weights
+        weights += np.linalg.solve(centred.T * (counts * chances) @ centred + np.diag(penalty), slope) / 2
+    return weights.round(3)
 
 
-def cross_validated(some: list[Labelled]) -> Iterator[Trial]:
-    """Each ledger is answered with weights that were fitted without it."""
-    for fold in range(FOLDS):
-        weights = fit([labelled for number, labelled in enumerate(some) if number % FOLDS != fold])
-        with patch.multiple(scoring, **weights):
-            results = list(trials(some[fold::FOLDS]))
-        yield from results
+def scaled_logit(choices: list[Choice]) -> Array:
+    rows = np.concatenate([choice.options[choice.options.any(axis=1)] for choice in choices])
+    return logit(choices, PENALTY * rows.var(axis=0) + 1e-3)
 
 
-def unanswerable(some: list[Labelled]) -> Iterator[bool]:
-    """Whether a question draws nothing, as it should, once its one fact is taken out of the ledger."""
-    for labelled in some:
-        for question, wanted in labelled.questions.items():
-            if len(wanted) == 1:
-                rest = tuple(fact for fact in labelled.facts if fact.id not in wanted)
-                yield not select(Ledger(rest), question, told=())
+def cases(facts: tuple[Fact, ...], questions: dict[str, set[str]], model: Model) -> Iterator[tuple[str, Case]]:
+    """Each with the setting that it teaches."""
+    index = Index(facts, model)
+    for question, wanted in questions.items():
+        vectors = vectors_of(index, asked := parts(question), keep=True)
+        right = [number for number, fact in enumerate(facts) if fact.id in wanted]
+        for part in asked:
+            query = query_of(part.text, part.context, vectors)
+            yield scoring.setting(index), Case(index.evidence(query, question), right, 1 / len(asked))
+            if len(asked) == len(right) == 1:
+                evidence = index.evidence(query, question, absent=right[0])
+                yield scoring.setting(index), Case(evidence, [], TAKEN_OUT)
+
+
+def all_cases(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Case]]:
+    for one in ledgers:
+        questions = examples(one.ledger) | one.questions
+        questions = {text: ids for text, ids in questions.items() if model is MULTILINGUAL or not is_chinese(text)}
+        yield from cases(tuple(structs.replace(fact, questions=()) for fact in one.facts), questions, model)
+        if examples(one.ledger):
+            yield from cases(one.facts, questions, model)
+
+
+def fit_ranking(found: list[tuple[str, Case]]) -> Iterator[tuple[str, Array]]:
+    settings = defaultdict(list)
+    for setting, case in found:
+        settings[setting].append(case)
+    for setting, some in settings.items():
+        which = scaled_logit([Choice(case.evidence.facts, case.right, case.weight) for case in some if case.right])
+        yield f"which fact, {setting}", which
+        rows = [scoring.answer_evidence(case.evidence, scoring.softmax(case.evidence.facts @ which)) for case in some]
+        choices = [
+            Choice(np.array([0 * row, row]), [int(bool(case.right))], case.weight)
+            for row, case in zip(rows, some, strict=True)
+        ]
+        yield f"answerable, {setting}", scaled_logit(choices)
+
+
+def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Array]]:
+    """Each is fitted against the questions on a particular fact."""
+    general = tomllib.loads((HERE / "tuning/intents.toml").read_text())
+    particular = [
+        question
+        for one in ledgers
+        for question, wanted in (examples(one.ledger) | one.questions).items()
+        if (wanted or one.name in PLAYED) and not _may_ask_for_the_objective(question, one.ledger.named(wanted))
+    ]
+
+    def rows(questions: list[str]) -> list[Array]:
+        asked = [part.text for question in questions for part in parts(question)]
+        texts = [text for text in dict.fromkeys(asked) if model is MULTILINGUAL or not is_chinese(text)]
+        return list(map(scoring.intent_evidence, texts, embed_cached(model, texts)))
+
+    for name in scoring.INTENTS[1:]:
+        others = rows([*particular, *(text for kind, texts in general.items() if kind != name for text in texts)])
+        own = rows(general[name])
+        choices = [Choice(np.array([0 * row, row]), [0]) for row in others]
+        choices += [Choice(np.array([0 * row, row]), [1], (len(others) / len(own)) ** 0.5) for row in own]
+        yield f"{name}, {model.name}", logit(choices, np.full(len(own[0]), INTENT_PENALTY))
+
+
+def _may_ask_for_the_objective(question: str, facts: list[Fact]) -> bool:
+    return any(fact.objective for fact in facts) and bool(OBJECTIVE.asked.search(question))
+
+
+PLAYED = {path.stem for path in (HERE / "tuning/played").glob("*.toml")}
+
+
+def tuning(model: Model) -> list[Labelled]:
+    """The multilingual model needs few English ledgers."""
+    english, played = list(labelled("tuning/english")), list(labelled("tuning/played"))
+    return [*played, *english] if model is ENGLISH else [*played, *english[::3], *labelled("tuning/chinese")]
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    tuning = ledgers("tuning")
-    with patch.object(scoring, "embed", embed_for_good):  # Only the first run need embed the questions.
-        for name, weights in fit(tuning).items():
-            print(f"{name} = {weights}")
-        print(f"cross-validated: {summary(list(cross_validated(tuning)))}")
-        print(f"given nothing when the ledger lacks the answer: {fmean(unanswerable(tuning)):.3f}")
-        with patch.dict(GLOSSARY, clear=True):  # It was written with some of these questions in view.
-            print(f"without the glossary: {summary(list(cross_validated(tuning)))}")
+    weights: dict[str, Array] = {}
+    with one_thread():
+        for model in ENGLISH, MULTILINGUAL:
+            weights.update(fit_ranking(list(all_cases(tuning(model), model))))
+            weights.update(fit_intents(tuning(model), model))
+    lines = (f"{json.dumps(name)}: {json.dumps(values.tolist())}" for name, values in sorted(weights.items()))
+    scoring.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -1,76 +1,149 @@
-"""Measures the offline selector on model-labelled questions: python -m benchmarks.selector.run [SPLIT...] [--misses]"""
+"""Measures a selector on model-labelled questions: python -m benchmarks.selector.run [SET...]
+
+A set is a folder of labelled questions, such as held-out/english, or `fishing`, `checklists` or `drafts`. To measure the
+model selector, write its requests with --requests, have a model answer them, and give the file to --answers.
+"""
 
 import argparse
-from collections.abc import Iterable, Iterator
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
+from time import process_time
+from typing import NamedTuple
 
-import msgspec
+import trio
 
-from orsim.ledger import Fact, Ledger
-from orsim.offline.selector import select
+from benchmarks.selector.labelled import HERE, Labelled, labelled
+from orsim import selector
+from orsim.client import Client
+from orsim.controller import Policy
+from orsim.exchange import Exchange
+from orsim.model import Complete
+from scenarios.load import load_tasks
+from scenarios.task import Task
 
-HERE = Path(__file__).parent
+SETS = "held-out/bundled", "held-out/english", "held-out/chinese", "fishing", "checklists"
+POLICY = Policy("paper", 10_000)
 
 
-class Labelled(msgspec.Struct):
-    facts: tuple[Fact, ...]
-    questions: dict[str, set[str]]  # The facts that each one asks for: none, if it is off-topic.
-
-
-class Trial(msgspec.Struct):
-    question: str
+class Trial(NamedTuple):
+    asked: Labelled
     wanted: set[str]
-    selected: tuple[str, ...]
-    described: bool
+    exchange: Exchange
 
 
-def ledgers(split: str) -> list[Labelled]:
-    return [msgspec.toml.decode(path.read_bytes(), type=Labelled) for path in sorted((HERE / split).rglob("*.toml"))]
+class Recorded:
+    """Stands for the selector's model. It collects the requests, and replies with the answers that it was given."""
+
+    def __init__(self, answers: Path | None) -> None:
+        lines = map(json.loads, answers.read_text().splitlines()) if answers else None
+        self.answers = lines and {line["id"]: line["reply"] for line in lines}
+        self.requests: dict[str, dict[str, str]] = {}
+
+    async def __call__(self, system: str, user: str) -> str:
+        if system != selector.PROMPT:
+            return ""  # The facts' own text is sent.
+        key = sha256(f"{system}{user}".encode()).hexdigest()[:10]
+        self.requests[key] = {"id": key, "system": system, "user": user}
+        return "[]" if self.answers is None else self.answers[key]
 
 
-def trials(some: Iterable[Labelled]) -> Iterator[Trial]:
-    for labelled in some:
-        described = any(fact.description for fact in labelled.facts)
-        for question, wanted in labelled.questions.items():
-            assert wanted <= {fact.id for fact in labelled.facts}, question
-            yield Trial(question, wanted, select(Ledger(labelled.facts), question, told=()), described)
+async def trials(some: Iterable[Labelled], model: Complete | None) -> list[Trial]:
+    """Each question is a session's first."""
+    return [
+        Trial(one, wanted, await Client(one.ledger, one.brief, POLICY, model).answer(question, ()))
+        for one in some
+        for question, wanted in one.questions.items()
+    ]
 
 
-def figures(results: list[Trial]) -> dict[str, float]:
-    on_topic = [trial for trial in results if trial.wanted]
-    found = sum(len(trial.wanted.intersection(trial.selected)) for trial in on_topic)
-    early = sum(len(trial.wanted.intersection(trial.selected[:3])) for trial in on_topic)
-    wanted = sum(len(trial.wanted) for trial in on_topic)
-    return {
-        "recall": found / wanted,
-        "recall in the first three": early / wanted,
-        "precision": found / sum(len(trial.selected) for trial in results),
-        "facts per question": mean(len(trial.selected) for trial in results),
-        "facts per on-topic question": mean(len(trial.selected) for trial in on_topic),
-        "off-topic given nothing": mean(not trial.selected for trial in results if not trial.wanted),
+def figures(results: Sequence[Trial]) -> str:
+    counts = Counter[str]()
+    for asked, wanted, exchange in results:
+        required, selected = {fact.id for fact in asked.facts if fact.required}, set(exchange.selected)
+        counts.update(
+            wanted=len(wanted),
+            found=len(wanted & selected),
+            selected=len(selected),
+            required=len(wanted & required),
+            required_found=len(wanted & required & selected),
+            unanswerable=not wanted,
+            kept=not wanted and not selected & required,
+            real=bool(wanted),
+            turned_away=bool(wanted) and exchange.too_general,
+        )
+    shares = {
+        "recall of required facts": ("required_found", "required"),
+        "recall of all facts": ("found", "wanted"),
+        "precision": ("found", "selected"),
+        "unanswerable that draw no required fact": ("kept", "unanswerable"),
+        "answerable turned away": ("turned_away", "real"),
     }
-
-
-def summary(results: list[Trial]) -> str:
-    return ", ".join(
-        [f"{len(results)} questions", *(f"{name} {value:.3f}" for name, value in figures(results).items())]
+    said = (
+        f"{name} {counts[part] / counts[of]:.3f} of {counts[of]}" for name, (part, of) in shares.items() if counts[of]
     )
+    return ", ".join([f"{len(results)} questions", *said])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("splits", nargs="*", default=["tuning", "held-out"])
-    parser.add_argument("--misses", action="store_true", help="list them; a split read this way is no longer held out")
+async def interview(task: Task, questions: Sequence[str], model: Complete | None) -> list[Exchange]:
+    """One session. Recorded answers cannot follow a history, so a model meets each question as the first."""
+    client, history = Client(task.ledger, task.brief, POLICY, model), list[Exchange]()
+    for question in questions:
+        history.append(await client.answer(question, () if model else history))
+    return history
+
+
+async def drain(tasks: Sequence[Task], questions: Sequence[str], model: Complete | None) -> str:
+    drawn, required, empty = 0, 0, []
+    for task in tasks:
+        history = await interview(task, questions, model)
+        wanted = {fact.id for fact in task.ledger.facts if fact.required}
+        drawn += len(wanted & {fact for exchange in history for fact in exchange.disclosed})
+        required += len(wanted)
+        empty += [not exchange.disclosed for exchange in history]
+    return f"{len(questions)} questions, {fmean(empty):.3f} get nothing, and draw {drawn} of {required} required facts"
+
+
+async def measure(name: str, names: list[str], model: Complete | None, misses: bool) -> list[str]:
+    if name in ("fishing", "checklists"):
+        tasks = [task for task in load_tasks(names, "demo") if isinstance(task, Task)]
+        if name == "fishing":
+            return [await drain(tasks, tomllib.loads((HERE / "held-out/fishing.toml").read_text())["questions"], model)]
+        return [
+            f"{path.stem}: {await drain(some, list(filter(str.strip, path.read_text().splitlines())), model)}"
+            for path in sorted((HERE / "held-out/checklists").glob("*.txt"))
+            if (some := [task for task in tasks if task.scenario == path.stem])
+        ]
+    results = await trials([one for one in labelled(name) if not names or one.name in names], model)
+    wrong = [
+        f"  {exchange.question!r}: wanted {sorted(wanted)}, selected {list(exchange.selected)}"
+        for _, wanted, exchange in results
+        if misses and wanted != set(exchange.selected)
+    ]
+    return [figures(results), *wrong]
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", nargs="*", default=SETS)
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="these tasks or ledgers")
+    parser.add_argument("--misses", action="store_true", help="list them; a set read this way is no longer held out")
+    parser.add_argument("--requests", type=Path, help="write JSON Lines of id, system and user")
+    parser.add_argument("--answers", type=Path, help="read JSON Lines of id and reply")
     options = parser.parse_args()
-    for split in options.splits:
-        results = list(trials(ledgers(split)))
-        for name, kinds in ("all", {True, False}), ("with descriptions", {True}), ("without", {False}):
-            print(f"{split}, {name}: {summary([trial for trial in results if trial.described in kinds])}")
-        for trial in results if options.misses else ():
-            if trial.wanted.difference(trial.selected) or (trial.selected and not trial.wanted):
-                print(f"  {trial.question!r}: wanted {sorted(trial.wanted)}, selected {list(trial.selected)}")
+    model = Recorded(options.answers) if options.requests or options.answers else None
+    for name in options.sets:
+        start = process_time()
+        lines = await measure(name, options.only, model, options.misses)
+        if not options.requests:
+            print(f"{name} ({process_time() - start:.0f} s of CPU)", *lines, sep="\n")
+    if model and options.requests:
+        options.requests.write_text("".join(f"{json.dumps(one)}\n" for one in model.requests.values()))
 
 
 if __name__ == "__main__":
-    main()
+    trio.run(main)

@@ -1,8 +1,9 @@
-"""Sentence embeddings from two models, which are fetched into the cache on first use."""
+"""Sentence embeddings, from a model that is fetched into the cache on first use."""
 
 import logging
-from contextlib import suppress
-from functools import cache, lru_cache, partial
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from uuid import uuid4
@@ -12,96 +13,88 @@ from msgspec import Struct
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from orsim.model import ClientFault
-from orsim.offline.encoders import Array, Bert, MPNet, widen
+from orsim.offline.encoders import Array, MPNet, Roberta
+from orsim.words import is_chinese
 from sandboxes.cache import built
 
 FILES = TOKENIZER, WEIGHTS = "tokenizer.json", "model.safetensors"
-SHIPPED = Path(__file__).with_name("demo.npz")  # What the demo would otherwise download 1.1 GB and work minutes for.
+BATCH = 10  # Texts. Fewer leave the processor waiting for weights, and more waste attention on each other.
 
 
 class Model(Struct, frozen=True):
+    name: str
     repository: str
     revision: str
     digests: tuple[str, str]  # Of each of FILES.
     megabytes: int
-    encoder: type[Bert]
-    share: float  # Of the likeness of two texts. A model whose cosines lie closer together needs more.
+    encoder: type[Roberta]
 
 
-MODELS = (
-    Model(
-        "sentence-transformers/all-mpnet-base-v2",
-        "e8c3b32edf5434bc2275fc9bab85f82640a19130",
-        (
-            "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
-            "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
-        ),
-        megabytes=438,
-        encoder=MPNet,
-        share=0.3,
+ENGLISH = Model(
+    "english",
+    "sentence-transformers/all-mpnet-base-v2",
+    "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    (
+        "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
+        "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
     ),
-    Model(
-        "mixedbread-ai/mxbai-embed-large-v1",
-        "b33106f585b9ce46904ad7443a3b52b7a63e231c",
-        (
-            "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-            "36bfa45da00eb762ef9feebe4cff315ec779efadd08da11846bef5ba5b59b8f8",
-        ),
-        megabytes=670,
-        encoder=Bert,
-        share=0.7,
+    megabytes=438,
+    encoder=MPNet,
+)
+MULTILINGUAL = Model(
+    "multilingual",
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
+    "4328cf26390c98c5e3c738b4460a05b95f4911f5",
+    (
+        "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+        "b5722100700c48b74c9c199c5f39ff9493c94d1497f719e791d4bc3861d7714a",
     ),
+    megabytes=1121,
+    encoder=Roberta,
 )
 
 _blas = cache(ThreadpoolController)
 
 
-@lru_cache(maxsize=4096)
-def embed(text: str) -> Array:
-    """The models' vectors end to end, so that the product of two is the weighted mean of the models' cosines."""
-    if key(text) in _shipped():
-        return _shipped()[key(text)].astype(np.float32)
-    with _blas().limit(limits=1):  # The other cores belong to the agents' solvers.
-        return np.concatenate([model.share**0.5 * encoder(model)(text) for model in MODELS])
+def model_for(*texts: str) -> Model:
+    return MULTILINGUAL if any(map(is_chinese, texts)) else ENGLISH
 
 
-def embed_for_good(text: str) -> Array:
+def one_thread() -> AbstractContextManager[object]:
+    """The other cores belong to the agents' solvers."""
+    limit: AbstractContextManager[object] = _blas().limit(limits=1)
+    return limit
+
+
+def embed(model: Model, texts: Sequence[str]) -> Array:
+    with one_thread():
+        return np.concatenate([encoder(model)(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)])
+
+
+def embed_cached(model: Model, texts: Sequence[str]) -> Array:
     """The same, kept on disk, for texts that every run needs again."""
-    if key(text) in _shipped():
-        return embed(text)
-    path = _folder(MODELS[0]) / f"{key(text)}.npy"
-    try:
-        kept: Array = np.load(path)
-        return kept
-    except (OSError, ValueError, EOFError):
-        vector = embed(text)
+    folder = fetch(model)
+    paths = {text: folder / f"{sha256(text.encode()).hexdigest()}.npy" for text in texts}
+    vectors = {}
+    for text, path in paths.items():
+        with suppress(OSError, ValueError, EOFError):
+            vectors[text] = np.load(path)
+    if missing := [text for text in paths if text not in vectors]:
+        vectors |= zip(missing, embed(model, missing), strict=True)
     with suppress(OSError):  # A cache that is shared may be read-only.
-        np.save(draft := path.with_stem(f"draft-{uuid4()}"), vector)
-        draft.replace(path)
-    return vector
-
-
-def key(text: str) -> str:
-    return sha256(repr([text, *((model.revision, model.share) for model in MODELS)]).encode()).hexdigest()
+        for text in missing:
+            np.save(draft := folder / f"draft-{uuid4()}.npy", vectors[text])
+            draft.replace(paths[text])
+    return np.array([vectors[text] for text in texts])
 
 
 @cache
-def _shipped() -> dict[str, Array]:
-    with np.load(SHIPPED) as archive:
-        return dict(archive)
+def encoder(model: Model) -> Roberta:
+    return model.encoder(fetch(model) / TOKENIZER, fetch(model) / WEIGHTS)
 
 
-@cache
-def encoder(model: Model) -> Bert:
-    return model.encoder(_folder(model) / TOKENIZER, _folder(model) / WEIGHTS)
-
-
-def fetch() -> list[Path]:
-    """The models' folders. It blocks while any process downloads one."""
-    return [_folder(model) for model in MODELS]
-
-
-def _folder(model: Model) -> Path:
+def fetch(model: Model = ENGLISH) -> Path:
+    """The model's folder. It blocks while any process downloads the model."""
     return built(f"selector-{model.revision[:12]}", partial(_download, model))
 
 
@@ -120,4 +113,3 @@ def _download(model: Model, folder: Path) -> None:
         with (folder / name).open("rb") as file:
             if file_digest(file, "sha256").hexdigest() != digest:
                 raise ClientFault(f"{folder / name}: the offline selector's model does not have the expected SHA-256")
-    widen(folder / WEIGHTS)

@@ -1,8 +1,9 @@
-"""The BERT and MPNet sentence encoders, in NumPy: a page of arithmetic in place of a deep-learning framework."""
+"""The XLM-RoBERTa and MPNet sentence encoders, in NumPy: a page of arithmetic in place of a deep-learning framework."""
 
 import json
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,17 @@ Array = NDArray[np.float32]
 
 HEAD_WIDTH = 64
 MAX_TOKENS = 128
+LAYERS = 12
+FIRST_POSITION = 2  # The two before it are kept for padding.
+EPSILON = 1e-5
 
 
-class Bert:
-    layers = 24
-    first_position = 0
-    epsilon = 1e-12
+def unit(vectors: Array) -> Array:
+    scaled: Array = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return scaled
+
+
+class Roberta:
     attention = ("self.query", "self.key", "self.value", "output.dense", "output")  # What the file calls each step.
 
     def __init__(self, tokenizer: Path, weights: Path) -> None:
@@ -26,17 +32,26 @@ class Bert:
         self._tokenizer = settings.compile()
         self._weights = _map_safetensors(weights)
 
-    def __call__(self, text: str) -> Array:
-        """A unit vector. Each text runs alone, so that its vector does not depend on what it was batched with."""
-        *ids, end = self._tokenizer.encode(text).ids
-        ids = [*ids[: MAX_TOKENS - 1], end]
-        places = np.arange(len(ids))
-        positions = self._weights["embeddings.position_embeddings.weight"][places + self.first_position]
-        states, bias = self._normalise("embeddings", self._words(ids) + positions), self._bias(places)
-        for layer in range(self.layers):
+    def __call__(self, texts: Sequence[str]) -> Array:
+        """A unit vector for each text. They run end to end in one pass, and a token attends only to its own text."""
+        tokens = [self._tokens(text) for text in texts]
+        places = np.concatenate([np.arange(len(ids)) for ids in tokens])
+        owners = np.cumsum(places == 0) - 1
+        positions = self._weights["embeddings.position_embeddings.weight"][places + FIRST_POSITION]
+        states = self._normalise("embeddings", self._words(list(chain(*tokens))) + positions)
+        bias = np.where(owners[:, None] == owners, self._bias(places), -np.inf).astype(np.float32)
+        for layer in range(LAYERS):
             states = self._layer(f"encoder.layer.{layer}", states, bias)
-        mean: Array = states.mean(axis=0)
-        return mean / np.linalg.norm(mean)
+        return unit(np.add.reduceat(states, np.flatnonzero(places == 0)))
+
+    def word(self, word: str) -> Array:
+        """A unit vector from the input table alone. It costs next to nothing, and lies near those of synonyms."""
+        ids = self._tokens(word)
+        return unit(self._weights["embeddings.word_embeddings.weight"][ids[1:-1] or ids].sum(axis=0))
+
+    def _tokens(self, text: str) -> list[int]:
+        *ids, end = self._tokenizer.encode(text).ids
+        return [*ids[: MAX_TOKENS - 1], end]
 
     def _words(self, ids: list[int]) -> Array:
         segment: Array = self._weights["embeddings.token_type_embeddings.weight"][0]
@@ -45,13 +60,13 @@ class Bert:
     def _bias(self, places: NDArray[np.int64]) -> Array | float:
         return 0
 
-    def _layer(self, name: str, states: Array, bias: Array | float) -> Array:
+    def _layer(self, name: str, states: Array, bias: Array) -> Array:
         states = self._attend(f"{name}.attention", states, bias)
         wide = self._linear(f"{name}.intermediate.dense", states)
         gelu = 0.5 * wide * (1 + np.tanh(0.7978846 * (wide + 0.044715 * wide * wide * wide)))
         return self._normalise(f"{name}.output", states + self._linear(f"{name}.output.dense", gelu))
 
-    def _attend(self, name: str, states: Array, bias: Array | float) -> Array:
+    def _attend(self, name: str, states: Array, bias: Array) -> Array:
         *inputs, output, norm = (f"{name}.{step}".rstrip(".") for step in self.attention)
         query, key, value = (
             self._linear(step, states).reshape(len(states), -1, HEAD_WIDTH).swapaxes(0, 1) for step in inputs
@@ -65,17 +80,14 @@ class Bert:
         return (self._weights[f"{name}.weight"] @ states.T).T + self._weights[f"{name}.bias"]
 
     def _normalise(self, name: str, states: Array) -> Array:
-        spread = np.sqrt(states.var(-1, keepdims=True) + self.epsilon)
+        spread = np.sqrt(states.var(-1, keepdims=True) + EPSILON)
         scaled: Array = (states - states.mean(-1, keepdims=True)) / spread
         return scaled * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
 
 
-class MPNet(Bert):
+class MPNet(Roberta):
     """It has no segments, and its attention is biased by the distance between tokens."""
 
-    layers = 12
-    first_position = 2  # The two before it are kept for padding.
-    epsilon = 1e-5
     attention = ("attn.q", "attn.k", "attn.v", "attn.o", "")
 
     def _words(self, ids: list[int]) -> Array:
@@ -92,35 +104,12 @@ def _bucket(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
     return buckets + 16 * (offsets > 0)
 
 
-def widen(path: Path) -> None:
-    """Rewrites a file of half-precision weights in single precision, since BLAS cannot multiply the former."""
-    tensors, data = _open_safetensors(path)
-    if any(tensor["dtype"] != "F16" for tensor in tensors.values()):
-        return
-    for tensor in tensors.values():
-        tensor.update(dtype="F32", data_offsets=[2 * offset for offset in tensor["data_offsets"]])
-    header = json.dumps(tensors).encode()
-    header += b" " * (-len(header) % 8)
-    with (draft := path.with_stem("draft")).open("wb") as file:
-        file.write(len(header).to_bytes(8, "little") + header)
-        for piece in np.array_split(data.view(np.float16), 100):
-            piece.astype(np.float32).tofile(file)
-    draft.replace(path)
-
-
 def _map_safetensors(path: Path) -> dict[str, Array]:
-    tensors, data = _open_safetensors(path)
-    return {
-        name: data[slice(*tensor["data_offsets"])].view(np.float32).reshape(tensor["shape"])
-        for name, tensor in tensors.items()
-        if tensor["dtype"] == "F32"
-    }
-
-
-def _open_safetensors(path: Path) -> tuple[dict[str, Any], NDArray[np.uint8]]:
     """Mapped rather than read, so that start-up is instant and processes share one copy."""
     data = np.asarray(np.memmap(path, mode="r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    tensors = json.loads(data[8:start].tobytes())
-    tensors.pop("__metadata__", None)
-    return tensors, data[start:]
+    return {
+        name: data[start:][slice(*tensor["data_offsets"])].view(np.float32).reshape(tensor["shape"])
+        for name, tensor in json.loads(data[8:start].tobytes()).items()
+        if tensor.get("dtype") == "F32"
+    }

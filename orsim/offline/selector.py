@@ -1,65 +1,125 @@
 """Chooses the facts that a question asks for."""
 
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
+from orsim.exchange import Exchange, Selection
+from orsim.fishing import is_catch_all, subject
 from orsim.ledger import Fact, Ledger
-from orsim.offline.parts import Part, parts
-from orsim.offline.scoring import Ranking, profile, rank
-from orsim.offline.vocabulary import FOLLOW_UP, OBJECTIVE, OTHER_RULES, RULES, THEMES, UNSPECIFIC
-from orsim.words import stems
+from orsim.offline.embedding import embed, embed_cached, model_for, one_thread
+from orsim.offline.encoders import Array, unit
+from orsim.offline.index import Index, Query, index_of
+from orsim.offline.scoring import Ranking, intent, rank
+from orsim.offline.themes import EXCEPTION, REFERS_BACK
+from orsim.parts import MAX_PARTS, Part, parts
+from orsim.words import terms
 
-MIN_ON_TOPIC = 0.5
-MIN_CHANCE = 0.07  # A runner-up needs this much, so a clear question draws one fact and a doubtful one several.
-ASIDE_MIN_ON_TOPIC = 0.3  # A member of a list is a word or two, which sounds less like a planner than a question does.
-ASIDE_MIN_CHANCE = 0.2
-MAX_RUNNERS_UP = 3
-REFUSAL_SHARE = 0.5  # Of the best chance, for a runner-up that is not the client's, since a stray refusal misleads.
+MIN_FISHING = 0.6
+MIN_OBJECTIVE = 0.5
+MIN_ANSWERABLE = 0.3
+MIN_CHANCE = 0.12  # A runner-up needs this much, so a clear question draws one fact and a doubtful one two or three.
+MIN_ITEM = 0.6  # For a member of a list to draw a fact of its own: its chance, times that of there being one.
+MIN_REFUSAL = 0.4  # A stray refusal suggests a rule that does not exist.
+CONTEXT_WEIGHT = 0.15
+REFERRED_WEIGHT = 0.6  # Of the context, where a part cannot be understood without it.
 
-_UNSPECIFIC = stems(UNSPECIFIC)
 
-
-def select(ledger: Ledger, question: str, told: Collection[str], before: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """`told` is what the agent has had so far, and `before` is what its previous question selected."""
-    if before and FOLLOW_UP.search(question) and not stems(question) - _UNSPECIFIC:
-        return before
-    rankings = [_answers(ledger.facts, part, told) for part in parts(question) if ledger.facts]
+def select(
+    ledger: Ledger, question: str, brief: str = "", previous: Exchange | None = None, without: str | None = None
+) -> Selection:
+    """`without` is an example question to leave out of the ledger."""
+    if not ledger.facts:
+        return Selection(())
+    with one_thread():
+        index = index_of(ledger.facts, model_for(question, ledger.wording))
+        asked, before = parts(question, brief), previous.disclosed if previous else ()
+        if previous and len(asked) == 1 and not asked[0].context and _is_follow_up(asked[0].text):
+            asked = [asked[0]._replace(context=previous.question)]
+        vectors = vectors_of(index, asked, keep=without is not None)
+        answers = [_answer(index, part, vectors, before, without) for part in asked]
     # Each part's best fact comes before any part's second best, so that the cap falls on the least wanted.
-    return tuple(dict.fromkeys(name for name in chain.from_iterable(zip_longest(*rankings)) if name is not None))
+    facts = chain.from_iterable(zip_longest(*filter(None, answers)))
+    chosen = tuple(dict.fromkeys(fact.id for fact in facts if fact))
+    return Selection(chosen, too_general=not chosen and None in answers)
 
 
-def _answers(facts: tuple[Fact, ...], part: Part, told: Collection[str]) -> list[str]:
-    ranking = rank(facts, part.text)
-    order = [match.fact for match in ranking.matches]
-    if part.aside:
-        return _likely(ranking, ASIDE_MIN_ON_TOPIC, ASIDE_MIN_CHANCE)
-    if OTHER_RULES.search(part.text):
-        return _rules([fact for fact in order if fact.id not in told])
-    if not _names_no_subject(facts, part.text):
-        return _likely(ranking, MIN_ON_TOPIC, MIN_CHANCE)
-    if RULES.search(part.text) and (" and " in part.text or not any(t.asked.search(part.text) for t in THEMES)):
-        return _rules(order)
-    terms = [fact.id for fact in order if fact.objective and fact.hidden and OBJECTIVE.asked.search(part.text)]
-    return _likely(ranking, MIN_ON_TOPIC, MIN_CHANCE) + terms
+def vectors_of(index: Index, asked: Sequence[Part], keep: bool) -> dict[str, Array]:
+    """One pass of the model serves the whole message. Items are the first to go from one that is too long."""
+    texts = [text for part in asked for text in (part.text, part.context) if text]
+    texts = list(dict.fromkeys([*texts, *[item for part in asked for item in part.items][:MAX_PARTS]]))
+    return dict(zip(texts, (embed_cached if keep else embed)(index.model, texts), strict=True)) if texts else {}
 
 
-def _likely(ranking: Ranking, min_on_topic: float, min_chance: float) -> list[str]:
+def query_of(text: str, context: str, vectors: dict[str, Array], weight: float | None = None) -> Query:
+    if weight is None:
+        weight = REFERRED_WEIGHT if _leans_on_context(text) else CONTEXT_WEIGHT
+    vector = unit(vectors[text] + weight * vectors[context]) if context else vectors[text]
+    own, around = terms(text), terms(context)
+    return Query(text, vector, dict.fromkeys(around, weight / 2) | dict.fromkeys(own, 1), around | own)
+
+
+def _is_follow_up(text: str) -> bool:
+    return bool(REFERS_BACK.search(text)) and not subject(text) and not EXCEPTION.search(text)
+
+
+def _leans_on_context(text: str) -> bool:
+    return not subject(text) or bool(REFERS_BACK.search(text))
+
+
+def _answer(
+    index: Index, part: Part, vectors: dict[str, Array], before: Sequence[str], without: str | None
+) -> list[Fact] | None:
+    """None if the part is too general to have an answer."""
+    exceptions = bool(EXCEPTION.search(part.text))
+    if exceptions and not subject(EXCEPTION.sub(" ", part.text)) and not part.context:
+        return [fact for fact in index.facts if fact.follows in before] if before else None
+    query = query_of(part.text, part.context, vectors)
+    meant = intent(index.model, part.text, vectors[part.text])
+    if is_catch_all(part.text) and meant["objective"] < MIN_OBJECTIVE:
+        return None
+    if meant["fishing"] >= MIN_FISHING and not (part.context and _is_particular(index, part, query)):
+        return None
+    if meant["objective"] >= MIN_OBJECTIVE and (headline := _headline(index)):
+        return headline
+    facts = _likely(rank(index, query, without))
+    if exceptions and facts:
+        facts = [*(fact for fact in index.facts if fact.follows == facts[0].id), *facts]
+    return [*facts, *_for_items(index, part, vectors, without)]
+
+
+def _is_particular(index: Index, part: Part, query: Query) -> bool:
+    """A bare "Why is that?" is as particular as what it refers to."""
+    return _leans_on_context(part.text) and intent(index.model, part.context, query.vector)["fishing"] < MIN_FISHING
+
+
+def _headline(index: Index) -> list[Fact]:
+    """It does not depend on how it was asked for, so that other words draw no other terms of the objective."""
+    tied = Ledger(index.facts).objectives
+    if not tied or tied[0].questions:
+        return tied[:1]
+    # A ledger without examples may not have been written with its headline first.
+    question = "What is the objective, by which plans are compared?"
+    ranking = rank(index, query_of(question, "", vectors_of(index, [Part(question)], keep=True)))
+    return [next(match.fact for match in ranking.matches if match.fact in tied), tied[0]]
+
+
+def _likely(ranking: Ranking) -> list[Fact]:
+    if ranking.answerable < MIN_ANSWERABLE:
+        return []
     best, *rest = ranking.matches
-    runners_up = [
-        fact.id
-        for fact, chance in rest[:MAX_RUNNERS_UP]
-        if chance >= min_chance and (fact.owner == "client" or chance >= REFUSAL_SHARE * best.chance)
-    ]
-    return [best.fact.id, *runners_up] if ranking.on_topic >= min_on_topic else []
+    if best.fact.owner != "client" and best.chance >= MIN_REFUSAL:
+        facts = [best.fact]
+    else:
+        facts = [best.fact] * (best.fact.owner == "client")
+    for fact, chance in rest:
+        # An exception is not volunteered with its rule.
+        if chance >= MIN_CHANCE and fact.owner == "client" and fact.follows not in {one.id for one in facts}:
+            facts.append(fact)
+    return facts
 
 
-def _names_no_subject(facts: tuple[Fact, ...], text: str) -> bool:
-    """A word from the brief's facts, or from most facts, speaks of the whole project and narrows nothing down."""
-    holders = ([fact for fact in facts if word in profile(fact).stems] for word in stems(text) - _UNSPECIFIC)
-    return all(2 * len(some) > len(facts) or any(fact.in_brief for fact in some) for some in holders)
-
-
-def _rules(facts: list[Fact]) -> list[str]:
-    """Where none is tied to a rule, any fact beyond the objective may be one, since ledgers are tied loosely."""
-    hidden = [fact for fact in facts if fact.hidden]
-    return [fact.id for fact in hidden if fact.rules] or [fact.id for fact in hidden if not fact.objective]
+def _for_items(index: Index, part: Part, vectors: dict[str, Array], without: str | None) -> Iterator[Fact]:
+    for item in filter(vectors.__contains__, part.items):
+        answerable, [(fact, chance), *_] = rank(index, query_of(item, part.text, vectors, 0.4), without)
+        if answerable * chance >= MIN_ITEM and fact.owner == "client":
+            yield fact

@@ -1,0 +1,78 @@
+"""Splits a message into the things that it asks, each with the words around it that only give context."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from orsim.words import HAN, terms
+
+MAX_PARTS = 40
+CONTEXT = 2  # Clauses.
+COPIED = 30  # Letters in a row. A sentence that long which stands in the brief is the client's own.
+
+_OPENER = r"(?:what|which|how|when|where|who|why|whether|is|are|do|does|did|can|could|may|must|should|will|would)\b"
+_SENTENCE_BREAK = re.compile(
+    rf"(?<=[?!;.])(?<!e\.g\.)(?<!i\.e\.)(?<!\b\d\.)\s+|\n|(?<=。)|(?<=[?!;])(?=[{HAN}\d(])|\s(?=\(?(?:\d\d?|[a-h])\)\s)"
+)
+_LIST_MARKER = re.compile(r"^(?:[-*•]\s|\(?(?:\d\d?|[a-h])(?:\)|[.、](?!\d)))\s*")
+_CLAUSE_BREAK = re.compile(
+    rf"(?:(?:,? and|,? also|, or|, but)(?: if (?:so|not),?)?|[,:](?! which| who| where| when))\s+(?={_OPENER})"
+    rf"|,(?=[{HAN}])(?!比如|例如|还是|或)",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(
+    rf"^(?:(?:and|also|so|then|but)\W+)?{_OPENER}|\?|吗|呢|多[少久长大远高重]|什么|哪|是否|怎|如何|几|能否|有无|(.)[不没]\1",
+    re.IGNORECASE,
+)
+_REQUESTS = re.compile(
+    r"^(?:please|tell|explain|describe|list|give|confirm|clarify|say|state|walk|talk)\b"
+    r"|\b(?:(?:need|like|want) to (?:know|understand|check|confirm)|let me know|wonder)|请|说[说明]|介绍|告诉|想(?:知道|了解|确认)",
+    re.IGNORECASE,
+)
+_ITEM_BREAK = re.compile(
+    r",? (?:such as|for example|e\.g\.,?) |[,:]\s+(?:and |or )?|\s(?:and|or)\s|、|比如|例如|或者?|以及|和",
+    re.IGNORECASE,
+)
+_FILE = re.compile(r"[a-z0-9_/-]{1,80}\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    text: str
+    context: str = ""  # What stood just before it.
+    items: tuple[str, ...] = ()  # The members of a list in it, each of which may have an answer of its own.
+
+
+def parts(message: str, brief: str = "") -> list[Part]:
+    """A message with no question in it is read as one that asks about each of its statements."""
+    clauses = list(_clauses(unicodedata.normalize("NFKC", message), letters(brief)))
+    any_asks = any(asks for _, asks in clauses)
+    found = [
+        Part(text, " ".join(before for before, _ in clauses[max(0, at - CONTEXT) : at]), _items(text))
+        for at, (text, asks) in enumerate(clauses)
+        if asks or not any_asks
+    ]
+    return list(dict.fromkeys(found))[:MAX_PARTS]
+
+
+def letters(text: str) -> str:
+    """What is left to compare once case, spacing and punctuation are set aside."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it asks. Sentences copied from the brief are no more than context, and only if they are few."""
+    sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(message) if re.search(r"[^\W\d]", sentence)]
+    copied = {sentence for sentence in sentences if len(letters(sentence)) >= COPIED and letters(sentence) in brief}
+    own = [sentence for sentence in sentences if letters(sentence) not in brief]
+    for sentence in own if len(copied) > CONTEXT or (copied and not own) else sentences:
+        listed, stated = _LIST_MARKER.match(sentence), sentence.endswith((".", "!", "。")) and "?" in message
+        for clause in _CLAUSE_BREAK.split(_FILE.sub("the data", _LIST_MARKER.sub("", sentence))):
+            asks = _REQUESTS.search(clause) or (not stated and (listed or _ASKS.search(clause)))
+            if clause.strip():
+                yield clause.strip(), bool(asks) and sentence not in copied
+
+
+def _items(clause: str) -> tuple[str, ...]:
+    members = [member.strip(" ,?.") for member in _ITEM_BREAK.split(clause) if terms(member)]
+    return tuple(members[:6]) if len(members) > 1 else ()
