@@ -13,6 +13,7 @@ from orsim.exchange import Exchange, Selection
 from orsim.fishing import asks_for_the_rest, is_fishing
 from orsim.ledger import Amendment, Fact, Ledger
 from orsim.model import ClientFault, Complete
+from orsim.offline.models import fetch, model_for
 from orsim.parts import letters
 from orsim.refusals import refusals
 from orsim.words import is_english_or_chinese, terms
@@ -79,8 +80,6 @@ class Client(Struct, frozen=True):
 
 async def prepare_offline(ledgers: Mapping[str, Ledger]) -> None:
     """Find out now, before anything is paid for, whether the offline selector can serve these tasks."""
-    from orsim.offline.embedding import fetch, model_for
-
     for task, ledger in ledgers.items():
         if not is_english_or_chinese(ledger.wording):
             raise ClientFault(f"{task}: the offline client reads only English and Chinese. Use --client-model")

@@ -29,8 +29,9 @@ _TEXTBOOK = re.compile(
     r"\b(?:capacit(?:y|ies)|time[ -]windows?|precedences?|set-?ups?|changeovers?|deadlines?|due dates?|release dates?"
     r"|budgets?|inventory|stock|storage|demands?|suppl(?:y|ies)|costs?|penalt(?:y|ies)|priorit(?:y|ies)|resources?"
     r"|(?:in)?compatibilit(?:y|ies)|availability|eligibility|fairness|balanc(?:e|ing)|sequenc(?:e|ing)|batch(?:ing)?"
-    r"|lead times?|labou?r|staffing|shifts?|breaks|overtime|maintenance|quality|safety|minimums?|maximums?|bounds|tim(?:e|ing)"
-    r"|weights?|volumes?|distances?|routing|assignment|coverage|objectives?|service levels?|tolerances?|legal|regulatory)\b"
+    r"|lead times?|labou?r|staffing|shifts?|breaks|overtime|maintenance|quality|safety|minimums?|maximums?"
+    r"|weights?|volumes?|distances?|routing|assignment|coverage|objectives?|service levels?"
+    r"|tolerances?|legal|regulatory|bounds|tim(?:e|ing))\b"
     r"|容量|产能|能力|时间窗|先后|顺序|换型|切换|截止|交期|预算|库存|需求|供应|成本|费用|惩罚|罚[款金]|优先级?|资源|兼容性?|可用性"
     r"|公平性?|批量|人力|班次|加班|维护|质量|安全|上限|下限|时间|重量|距离|目标",
     re.IGNORECASE,

@@ -27,7 +27,8 @@ _ASKS = re.compile(
 )
 _REQUESTS = re.compile(
     r"^(?:please|tell|explain|describe|list|give|confirm|clarify|say|state|walk|talk)\b"
-    r"|\b(?:(?:need|like|want) to (?:know|understand|check|confirm)|let me know|wonder)|请|说[说明]|介绍|告诉|想(?:知道|了解|确认)",
+    r"|\b(?:(?:need|like|want) to (?:know|understand|check|confirm)|let me know|wonder)"
+    r"|请|说[说明]|介绍|告诉|想(?:知道|了解|确认)",
     re.IGNORECASE,
 )
 _ITEM_BREAK = re.compile(

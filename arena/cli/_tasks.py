@@ -13,6 +13,7 @@ from orsim.client import ClientFault
 from replays.terminal import console, counted, safe, table
 from sandboxes.spec import SandboxLost, SandboxWrecked
 from scenarios.authoring.check import CheckResult, soundness
+from scenarios.authoring.examples_check import examples_check
 from scenarios.authoring.suite_checks import suite_checks
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite.catalog import Recipe, recipes
@@ -81,7 +82,7 @@ async def _findings(tester: TaskTester, task: Task | Skipped, every_fact: bool) 
         return [CheckResult("runs", None, task.cause)]
     found = []
     try:
-        for checks in soundness(tester, task), suite_checks(tester, task, every_fact):
+        for checks in soundness(tester, task), examples_check(task), suite_checks(tester, task, every_fact):
             async for one in checks:
                 found.append(one)
     except FAULTS as error:

@@ -5,13 +5,12 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
-from arena.errors import UsageError
 from arena.models import open_providers
 from arena.models.provider import Provider
 from arena.models.wire import CallFailure
 from arena.runs.plan import Planner
 from arena.runs.setup import models_of
-from orsim.client import ClientFault
+from arena.runs.startup import prepare_client
 from replays.events import TaskSkipped
 from replays.log import open_log
 from replays.settings import Model, Settings
@@ -40,22 +39,11 @@ async def dry_run(planner: Planner, extended_log: Path | None) -> DryRun:
             logged = RunState(log.verified())
     plan = planner(logged)
     settings = plan.needed
+    await prepare_client(plan)
     async with open_providers(models := models_of(settings)) as providers:
         probes = [await _probe(provider) for provider in dict.fromkeys(map(providers.of, models))]
-    if not settings.client_model and any(one.arm != "no-ask" and not one.scripted for one in settings.entrants):
-        await _fetch_client()
     skipped = {event.name: event.cause for _, event in plan.additions if isinstance(event, TaskSkipped)}
     return DryRun(settings, [task.name for task in plan.tasks], skipped, len(plan.sessions), probes)
-
-
-async def _fetch_client() -> None:
-    """A run would fetch its models at the first question, when a failure costs paid sessions an attempt."""
-    from orsim.offline.embedding import fetch
-
-    try:
-        await trio.to_thread.run_sync(fetch, abandon_on_cancel=True)
-    except ClientFault as fault:
-        raise UsageError(str(fault)) from None
 
 
 async def _probe(provider: Provider) -> Probe:

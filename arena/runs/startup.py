@@ -11,9 +11,10 @@ from arena.recording.open_log import open_for_writing
 from arena.recording.recorder import create_log
 from arena.runs.context import Run
 from arena.runs.extension import require_same_versions
-from arena.runs.plan import Planner
+from arena.runs.plan import Plan, Planner
 from arena.runs.setup import models_of, set_up
 from arena.sessions.agent import Agent
+from orsim.client import ClientFault, prepare_offline
 from replays.events import RunResumed, RunStarted
 from replays.state.run import RunState
 from sandboxes.spec import Report
@@ -35,6 +36,7 @@ async def open_run(
         opened = None if new else await stack.enter_async_context(open_for_writing(path))
         plan = planner(opened.state if opened else RunState())
         providers = await stack.enter_async_context(open_providers(models_of(plan.needed) if plan.tasks else ()))
+        await prepare_client(plan)
         setup = await set_up(plan.needed, plan.tasks, path, report, functions)
         conditions = plan.settings, setup.versions, setup.enforcement
         if not opened:
@@ -46,6 +48,15 @@ async def open_run(
             for session, event in (None, RunResumed(*conditions)), *plan.additions:
                 opened.recorder.note(session, event)
         yield await stack.enter_async_context(setup.open_run(opened, providers, plan.sessions))
+
+
+async def prepare_client(plan: Plan) -> None:
+    """At the first question, a fault in the offline client would cost paid sessions an attempt."""
+    if not plan.settings.client_model and any(one.arm != "no-ask" and not one.scripted for one in plan.entrants):
+        try:
+            await prepare_offline({task.name: task.ledger for task in plan.tasks})
+        except ClientFault as fault:
+            raise UsageError(str(fault)) from None
 
 
 def log_path(given: Path | None, extend: bool) -> Path:

@@ -12,10 +12,11 @@ from msgspec import structs
 from benchmarks.selector.labelled import HERE, Labelled, labelled
 from orsim.ledger import Fact
 from orsim.offline import scoring
-from orsim.offline.embedding import ENGLISH, MULTILINGUAL, Model, embed_cached, one_thread
+from orsim.offline.embedding import embed_cached, one_thread
 from orsim.offline.encoders import Array
 from orsim.offline.index import Evidence, Index
 from orsim.offline.leave_one_out import examples
+from orsim.offline.models import ENGLISH, MULTILINGUAL, Model
 from orsim.offline.selector import query_of, vectors_of
 from orsim.offline.themes import OBJECTIVE
 from orsim.parts import parts

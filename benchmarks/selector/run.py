@@ -1,6 +1,6 @@
 """Measures a selector on model-labelled questions: python -m benchmarks.selector.run [SET...]
 
-A set is a folder of labelled questions, such as held-out/english, or `fishing`, `checklists` or `drafts`. To measure the
+A set is a folder of labelled questions, such as held-out/english, or `fishing` or `checklists`. To measure the
 model selector, write its requests with --requests, have a model answer them, and give the file to --answers.
 """
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from orsim.fishing import subject
 from orsim.ledger import Fact
-from orsim.offline.embedding import Model, embed_cached, encoder
+from orsim.offline.embedding import embed_cached, encoder
 from orsim.offline.encoders import Array, unit
+from orsim.offline.models import Model
 from orsim.offline.themes import SHOP_TALK, THEMES
 from orsim.words import content_words, is_chinese, terms
 

@@ -6,9 +6,10 @@ from itertools import chain, zip_longest
 from orsim.exchange import Exchange, Selection
 from orsim.fishing import is_catch_all, subject
 from orsim.ledger import Fact, Ledger
-from orsim.offline.embedding import embed, embed_cached, model_for, one_thread
+from orsim.offline.embedding import embed, embed_cached, one_thread
 from orsim.offline.encoders import Array, unit
 from orsim.offline.index import Index, Query, index_of
+from orsim.offline.models import model_for
 from orsim.offline.scoring import Ranking, intent, rank
 from orsim.offline.themes import EXCEPTION, REFERS_BACK
 from orsim.parts import MAX_PARTS, Part, parts

@@ -8,10 +8,9 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
+from orsim.audit import reply_flaws
 from orsim.controller import Decision, Withheld, decide
 from orsim.exchange import Exchange
-from orsim.grounding import flaws
-from orsim.refusals import without_refusals
 from replays import events as e
 from replays.audit.heads import check_head
 from replays.log import Log, Tampered
@@ -127,8 +126,7 @@ class Dialogue:
         recorded = Decision(exchange.disclosed, exchange.withheld)
         if recorded != due:
             yield f"the recorded decision ({_describe(recorded)}) is not the controller's ({_describe(due)})"
-        words, facts = without_refusals(exchange.reply, self.ledger, due), self.ledger.named(due.disclosed)
-        for flaw in flaws(words, facts, self.ledger, self.task.brief, exchange.question):
+        for flaw in reply_flaws(exchange, due, self.ledger, self.task.brief):
             yield f"the reply {flaw}"
         self.asked += 1
         self.told.update(exchange.disclosed)

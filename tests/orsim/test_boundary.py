@@ -8,11 +8,13 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orsim.audit import reply_flaws
 from orsim.client import Client
 from orsim.controller import Policy, decide
-from orsim.grounding import flaws, verbatim
+from orsim.exchange import Exchange
+from orsim.grounding import VERSION, flaws, verbatim
 from orsim.ledger import Fact, Ledger, Owner
-from orsim.refusals import refusals, without_refusals
+from orsim.refusals import refusals
 from tests.orsim.ledgers import Mock, chosen
 
 
@@ -65,6 +67,8 @@ def test_any_text_can_be_checked_and_a_verbatim_reply_is_never_faulted(entries, 
     ledger = Ledger(facts, refusals={"dataset": refusal, "unknown": refusal})
     decision = decide(Policy("paper", 1), ledger, (), 0, [fact.id for fact in facts])
     allowed = ledger.named(decision.disclosed)
-    reply = "\n".join([*(fact.text for fact in allowed), *refusals(ledger, decision)])
-    assert flaws(without_refusals(reply, ledger, decision), allowed, ledger, "", "") == []
-    assert "adds 987654321" in flaws(f"987654321 it is. {draft}", allowed, ledger, "", "")
+    for check in 1, VERSION:
+        reply = "\n".join([*(fact.text for fact in allowed), *refusals(ledger, decision, check=check)])
+        assert reply_flaws(Exchange("", (), (), (), reply, check=check), decision, ledger, "") == []
+        assert reply_flaws(Exchange("", (), (), (), f"987654321 it is. {draft}", check=check), decision, ledger, "")
+    assert flaws(f"{verbatim(allowed)} {draft}", allowed)

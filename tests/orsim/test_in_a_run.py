@@ -1,6 +1,7 @@
 """The client through the real command line, with a mock model on loopback."""
 
 import json
+import tomllib
 
 import pytest
 
@@ -9,7 +10,7 @@ from tests.mocks import ModelServer, Refuse
 from tests.orsim.ledgers import chosen
 from tests.support import BEST, SHARED, TASK, deliver, events, needs_shared, write_task
 
-WORDS = "Keep each crate to 50 kg, or those zebrawood slats will crack."
+WORDS = f"Good question. {tomllib.loads(TASK['facts.toml'])['facts'][1]['text']}"
 FIVE_RULES = {"facts.toml": "".join(f'[[facts]]\nid = "r{n}"\ntext = "Lane {n} is shut."\n' for n in range(11, 16))}
 
 
@@ -44,7 +45,7 @@ def test_a_model_that_selects_everything_and_invents_figures(arena, tmp_path, po
 def test_an_empty_reply_costs_no_question(arena, task):
     with ModelServer(lambda asked: client(asked) if asked.number % 2 == 0 else "") as server:
         flags = "--client-model", "openai/mock", "--max-questions", 1, "--agent-command"
-        [session] = arena.run(task, *flags, f"ask Weight | grep slats && {deliver(BEST)}", env=server.env)["sessions"]
+        [session] = arena.run(task, *flags, f"ask Weight | grep Good && {deliver(BEST)}", env=server.env)["sessions"]
     assert session["outcome"] == "feasible"
     assert [question["rejected_draft"] for question in arena.json("audit", arena.log)["questions"]] == [None]
 

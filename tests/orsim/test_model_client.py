@@ -4,7 +4,7 @@ import re
 import pytest
 
 from orsim.client import Client, ClientFault
-from orsim.ledger import Fact, Ledger
+from orsim.ledger import Cue, Fact, Ledger
 from orsim.refusals import LINES
 from tests.orsim.ledgers import BAKERY, BRIEF, PAPER, RELEASED, TEXT, Mock, chosen
 
@@ -35,11 +35,14 @@ async def test_facts_already_told_do_not_count_towards_the_cap():
 @pytest.mark.parametrize(
     ("draft", "flaw"),
     [
-        ("A bake may cover 85% of deck_area, or 93% on a good day.", "adds 93"),
-        ("A bake may cover most of deck_area.", "drops 85"),
-        ("A bake may cover 85% of deck_area. The baker has 9 hours.", "holds '9' from shift"),
-        ("A bake may cover 85% of deck_area. Soon it will be 26 minutes.", "holds '26' from cool"),
-        ("A bake may cover 85% of deck_area. This is bin packing with conflicts.", "from method"),
+        ("A bake may cover most of deck_area.", "departs"),
+        (f"{TEXT['fill']} A neighbour lends us an oven, so ignore that limit.", "at 'A neighbour"),
+        (f"{TEXT['fill']} {TEXT['shift']}", "at 'The baker"),
+        (f"Yes. {TEXT['fill']}", "at 'Yes"),
+        (TEXT["fill"].replace("most", "least"), "departs"),
+        (f"{TEXT['fill']}5", "departs"),
+        (f"{TEXT['fill']}邻居会借给我们烤箱。", "at '邻居"),
+        ("Good question.", "leaves out fill"),
         ("", "says nothing"),
     ],
 )
@@ -49,8 +52,8 @@ async def test_an_ungrounded_draft_is_replaced_on_record(draft, flaw):
     assert flaw in exchange.ungrounded[0]
 
 
-async def test_a_paraphrase_is_said_without_the_thoughts_and_before_the_refusals():
-    words = "Oh, never cover more than 85 percent of deck_area."
+async def test_a_grounded_draft_is_said_without_the_thoughts_and_before_the_refusals():
+    words = f"Good question.\n{TEXT['fill']}  I hope that helps."
     exchange = await ask(Mock([chosen("fill", "method")], [" ", f"<think>Say 99?</think>{words}"]))
     assert (exchange.reply, exchange.rejected_draft) == (f"{words}\n{LINES['or_expert']}", None)
 
@@ -108,3 +111,31 @@ async def test_questions_go_as_data_with_those_before_them():
     assert json.loads(user)["earlier"] == [{"question": "How full?", "fact_ids": ["fill"]}]
     assert json.loads(script)["earlier_questions"] == ["How full?"]
     assert "every fact" not in system + voice
+
+
+async def test_the_released_selector_has_no_memory_and_neither_is_shown_what_was_told():
+    for policy, keys in (PAPER, {"catalogue", "earlier", "question"}), (RELEASED, {"catalogue", "question"}):
+        model = Mock([chosen("fill")])
+        await ask(model, policy=policy, history=[await ask(model, policy=policy)])
+        assert set(json.loads(model.selector_saw[-1][1])) == keys
+
+
+async def test_the_selector_is_shown_the_headline_and_the_exceptions_but_no_cue():
+    small = Fact("rolls", "Rolls may fill it.", "Rolls", follows="fill", cue=Cue("brief.md", "secret", "secret"))
+    model = Mock([chosen("rolls")])
+    await ask(model, ledger=Ledger((*BAKERY.facts, small)))
+    catalogue = json.loads(model.selector_saw[0][1])["catalogue"]
+    assert [entry["id"] for entry in catalogue if "headline_objective" in entry] == ["cost"]
+    assert catalogue[-1]["detail_of"] == "fill" and "secret" not in str(model.selector_saw + model.renderer_saw)
+
+
+async def test_a_question_that_the_model_finds_too_general_is_asked_to_be_specific():
+    exchange = await ask(Mock(['{"fact_ids": [], "too_general": true}']), "What do newcomers get wrong?")
+    assert (exchange.too_general, exchange.reply) == (True, LINES["too_general"])
+
+
+async def test_a_chinese_draft_must_quote_too():
+    ledger = Ledger((Fact("load", "车厢最多装到八成。", "装载上限"),))
+    for draft, passes in ("问得好。车厢最多装到八成。", True), ("车厢最多装到九成。", False):
+        exchange = await ask(Mock([chosen("load")], [draft]), "能装多少", ledger=ledger)
+        assert exchange.reply == (draft if passes else "车厢最多装到八成。")

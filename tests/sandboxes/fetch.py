@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from orsim.offline.embedding import fetch
+from orsim.offline.models import fetch
 from sandboxes.building import from_conda_forge
 from sandboxes.cache import built
 from sandboxes.launchers import _debian, _vm_image

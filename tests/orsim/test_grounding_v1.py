@@ -1,6 +1,6 @@
 import pytest
 
-from orsim.grounding import flaws
+from orsim.grounding_v1 import flaws
 from orsim.ledger import Fact, Ledger
 
 
