@@ -60,8 +60,12 @@ def test_python_agents_are_scored_and_marked_as_trusted(arena, task):
     with ThreadPoolExecutor() as other_thread:
         more = other_thread.submit(api.run, agent=careful, repeats=2, log=arena.log, extend=True).result()
     assert (len(more.sessions()), len(results.sessions())) == (4, 3)
-    with pytest.raises(api.UsageError, match="code of careful is"):
-        api.run(agent={"careful": hasty}, repeats=3, log=arena.log, extend=True)
+
+
+def test_a_function_that_has_changed_cannot_extend_its_log(arena, task):
+    api.run(task, agent={"mine": hasty}, arm=["ask", "told"], log=arena.log)
+    with pytest.raises(api.UsageError, match="code of mine is"):
+        api.run(agent={"mine": careful}, repeats=2, log=arena.log, extend=True)
 
 
 def test_a_crash_is_judged_on_what_was_delivered_and_is_told(task, capsys):

@@ -5,9 +5,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import trio
 from msgspec import structs
 
-from arena.recording.recorder import create_log
+from arena.recording.recorder import create_log, open_recorder
 from orsim.client import notice
 from orsim.controller import Withheld
 from orsim.exchange import Exchange
@@ -17,6 +18,8 @@ from replays.audit.auditor import audit
 from replays.blob import Blob
 from replays.log import open_log
 from replays.settings import Entrant, Limits, Settings
+from replays.state.attempt import counted, exchanges
+from replays.state.run import RunState
 from tests.orsim.ledgers import BAKERY, BRIEF, TEXT
 
 FOUR = ("fill", "nuts", "cool", "shift")
@@ -133,3 +136,38 @@ def test_a_question_stays_text(arena):
     text = arena("audit", write(arena.log, told("fill", question="\x1b[2J[red]\r\nFailed\u2028  Said  x"))).stdout
     assert "\\x1b[2J[red]" in text and "\x1b" not in text
     assert not any(line.startswith(("Failed", "  Said  x")) for line in text.splitlines())
+
+
+@pytest.mark.parametrize(("committed", "asked"), [([], 1), ([e.Committed(1, Blob.of("{}"))], 2)])
+def test_every_reader_counts_the_same_attempts(tmp_path, committed, asked):
+    path = write(tmp_path / "log", told("fill"), *committed, started(2), told("nuts"))
+    with open_log(path) as log:
+        in_scores = RunState(log.verified()).sessions["1"].questions
+        in_analyses = len(exchanges(counted(log.session("1"))))
+    [coverage] = audited(path).tasks
+    assert (in_scores, in_analyses, coverage.required - len(coverage.never_obtained)) == (asked, asked, asked)
+
+
+@pytest.mark.parametrize(
+    ("later", "problem"),
+    [
+        (lambda start, task: start, None),
+        (lambda start, task: structs.replace(start, settings=structs.replace(start.settings, repeats=9)), None),
+        (lambda start, task: structs.replace(start, settings=structs.replace(start.settings, quality_cap=9)), "cap"),
+        (lambda start, task: structs.replace(start, settings=Settings()), "changes me"),
+        (lambda start, task: structs.replace(task, references={"mon": 1.0}), "changes the task bakery"),
+    ],
+)
+def test_an_earlier_head_fails_once_its_conditions_change(tmp_path, later, problem):
+    with open_log(path := write(tmp_path / "log")) as log:
+        head, (start, task) = log.head, (record.event for record in log.session(None))
+
+    async def append():
+        async with open_recorder(path) as recorder:
+            recorder.note(None, later(e.RunResumed(*structs.astuple(start)), task))
+            await recorder.flush()
+
+    trio.run(append)
+    with open_log(path) as log:
+        found = audit([log], [head]).problems
+    assert [problem in one.message for one in found] == [True] * bool(problem)

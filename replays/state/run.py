@@ -166,11 +166,16 @@ class RunState:
                 self.versions[entrant.name].update(_own_versions(entrant, event))
         elif isinstance(event, e.TaskLoaded):
             self.tasks[event.name] = event
+            self.skipped = [skip for skip in self.skipped if skip.name != event.name]  # An extension could run it.
         elif isinstance(event, e.TaskSkipped):
             self.skipped.append(event)
 
 
 def _own_versions(entrant: Entrant, event: e.RunStarted | e.RunResumed) -> list[tuple[str, str]]:
     """The versions that bear on an entrant's scores: its agent's, and the offline client's."""
-    names = [f"code of {entrant.name}", entrant.agent, *([] if event.settings.client_model else ["selector"])]
+    names = [
+        f"code of {entrant.function or entrant.name}",
+        entrant.agent,
+        *([] if event.settings.client_model else ["selector"]),
+    ]
     return [(name, event.versions[name]) for name in names if name in event.versions]
