@@ -15,6 +15,7 @@ from arena.errors import UsageError
 from arena.models import resolve
 from arena.models.access import known_keys, split_name
 from arena.models.apis import APIS
+from arena.recording.credentials import refuse_credentials
 from replays.settings import Arm, Entrant, Limits, Model, Settings
 from sandboxes.spec import Resources
 
@@ -112,8 +113,7 @@ def _check(settings: Settings) -> None:
         )
     models = [entrant.model for entrant in settings.entrants]
     everyone = [*models, settings.client_model, settings.review_model]
-    if any(key in msgspec.json.encode(settings) for key in known_keys(everyone)):
-        raise UsageError("settings are logged, so they may not hold a key; the gateway adds it to an agent's calls")
+    refuse_credentials(settings, known_keys(everyone))
     for budget, paid in {"max_cost": models, "max_run_cost": everyone}.items():
         if getattr(settings.limits, budget) and (unpriced := [one.name for one in paid if one and not one.price]):
             flag = budget.replace("_", "-")

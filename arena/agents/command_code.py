@@ -8,8 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 
 import scenarios
+from arena.agents.secret_finder import SecretFinder
 from arena.errors import UsageError
-from arena.models.access import SHORTEST_REAL_KEY
 from replays.chain import APPLICATION_ID
 from sandboxes.cache import built, cache_folder
 from scenarios.task import Task
@@ -30,7 +30,7 @@ def frozen_copy(folder: Path, tasks: Sequence[Task], secrets: Sequence[bytes]) -
             raise UsageError(f"{folder}: it holds {hidden}, which an agent may not see; mount the agent's code alone")
     try:
         paths = _within_limits(folder)
-        digest = _digest(folder, paths, [secret for secret in secrets if len(secret) >= SHORTEST_REAL_KEY])
+        digest = _digest(folder, paths, SecretFinder(tasks, secrets))
         return built(f"agent-{digest[:16]}", partial(_copy, folder, paths)) / "code", digest
     except OSError as error:
         raise UsageError(f"{error.filename or folder}: {error.strerror}") from None
@@ -66,12 +66,12 @@ def _is_log(path: Path) -> bool:
     return bool(MADE_OF_A_LOG.match(header))
 
 
-def _digest(folder: Path, paths: Sequence[Path], secrets: Sequence[bytes]) -> str:
+def _digest(folder: Path, paths: Sequence[Path], secrets: SecretFinder) -> str:
     digest = sha256()
     for path in paths:
         content = bytes(path.readlink()) if path.is_symlink() else b"" if path.is_dir() else path.read_bytes()
-        if any(secret in content for secret in secrets):
-            raise UsageError(f"{path}: it holds a model's key, which must stay out of the sandbox")
+        if secret := secrets.found_in(content):
+            raise UsageError(f"{path}: it holds {secret}, which must stay out of the sandbox")
         digest.update(b"%b\0%d %d\0" % (bytes(path.relative_to(folder)), path.lstat().st_mode, len(content)) + content)
     return digest.hexdigest()
 
