@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import trio
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sandboxes.sandbox import BIN, File, Sandbox
 from sandboxes.spec import MIB
@@ -17,6 +17,8 @@ STUB = Path(__file__).parent / "inside" / "stub.py"
 class Call(Struct, frozen=True):
     cwd: str
     args: tuple[bytes, ...]
+    # Cancelled if the command is killed. Work that need not be finished runs within it.
+    while_awaited: trio.CancelScope = field(default_factory=trio.CancelScope)
 
 
 class Reply(Struct, frozen=True):
@@ -35,20 +37,29 @@ async def serve(
     turn = trio.Lock()
 
     async def answer(stream: trio.SocketStream) -> None:
-        with suppress(trio.BrokenResourceError):
-            reply = await carry_out(await _request(stream))
-            text = bytes([reply.exit_code]) + reply.text.encode() + b"\n"
-            await stream.send_all(len(text).to_bytes(4) + text)
-            if await stream.receive_some() and reply.delivered:  # The stub's receipt.
-                reply.delivered()
+        awaited, reply = trio.CancelScope(), Reply("")
 
-    async def carry_out(request: bytes) -> Reply:
+        async def take_receipt() -> None:
+            with suppress(trio.BrokenResourceError):
+                if await stream.receive_some() and reply.delivered:
+                    reply.delivered()
+            awaited.cancel()
+
+        async with trio.open_nursery() as nursery:
+            with suppress(trio.BrokenResourceError):
+                request = await _request(stream)
+                nursery.start_soon(take_receipt)
+                reply = await carry_out(request, awaited)
+                text = bytes([reply.exit_code]) + reply.text.encode() + b"\n"
+                await stream.send_all(len(text).to_bytes(4) + text)
+
+    async def carry_out(request: bytes, awaited: trio.CancelScope) -> Reply:
         if len(request) > MIB:
             return Reply("the arguments are longer than 1 MiB", 2)
         match request.split(b"\0"):
             case [name, cwd, *args] if handler := handlers.get(name.decode(errors="replace")):
                 async with turn:
-                    return await handler(Call(cwd.decode(errors="replace"), tuple(args)))
+                    return await handler(Call(cwd.decode(errors="replace"), tuple(args), awaited))
         return Reply("the arena has no such command", 2)
 
     stub = File(f"#!{PYTHON} -IS\n".encode() + STUB.read_bytes(), 0o555)

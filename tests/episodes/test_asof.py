@@ -99,3 +99,14 @@ def decide(state):
 """
     verdict = await judge(bakery.asof(tmp_path), {"north": b"\xef\xbb\xbf" + delivered(source)})
     assert verdict.cases[0].objective == 21
+
+
+@pytest.mark.parametrize(
+    "abandon", ["timeout 1 backtest slow.py", "for _ in 1 2; do timeout 1 backtest slow.py & done"]
+)
+def test_an_abandoned_backtest_ends(arena, tmp_path, abandon):
+    task = bakery.asof(tmp_path)
+    command = (
+        f"echo 'import time; time.sleep(600)' > slow.py; {abandon}; wait; timeout 50 ask 'Hello?' > /dev/null; echo $?"
+    )
+    assert play(arena, task, command)[1] == "0\n"

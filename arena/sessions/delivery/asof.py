@@ -62,7 +62,7 @@ class AsOf(Static):
         except UNREADABLE as error:
             return Reply(f'The file must be Python, or JSON of the form {{"solver_source": TEXT}}: {error}', 1)
         await session.snapshot()
-        with trio.move_on_after(session.limits.command_timeout):
+        with call.while_awaited, trio.move_on_after(session.limits.command_timeout):
             results = [await self._try(session, case, source) for case in cases]
             return Reply("\n".join(map(json.dumps, results)), 0 if all(result["ok"] for result in results) else 1)
         return Reply("The backtest took longer than a command may.", 1)
