@@ -34,6 +34,7 @@ class Task(Struct, frozen=True, kw_only=True):
     direction: Direction
     size: Size | None = None
     brief: str
+    instructions: str = ""  # What its layout's own runner would tell the agent beside the brief.
     ledger: Ledger
     inputs: Mapping[str, bytes]  # What the agent finds under /input, beside the brief.
     mounts: Mapping[str, Path] = {}  # Larger data that it may read, by its path in the sandbox.

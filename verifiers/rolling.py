@@ -7,8 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from verifiers.adapter import adapter_for
-from verifiers.episodes import Commit as Commit
-from verifiers.episodes import Episodes, Turn
+from verifiers.episodes import Commit, Episodes, Turn
 from verifiers.verifier import Verifier
 
 

@@ -23,7 +23,7 @@ def instructions(task: Task, entrant: Entrant, settings: Settings, delivery: str
             f"{limits.command_timeout:g}; a job left in the background runs on."
         ),
         "The client": _client(entrant, limits.max_questions),
-        "Delivery": delivery,
+        "Delivery": f"{delivery}\n\n{task.instructions}",
         "Further instructions": entrant.instructions,
         "The brief": brief(task, entrant),
     }

@@ -14,7 +14,7 @@ from orsim.ledger import Fact
 from sandboxes.sandbox import File
 from scenarios.authoring.tester import TaskTester, complaint
 from scenarios.public.expert import expert_plans
-from scenarios.task import Task
+from scenarios.task import Skipped, Task
 from verifiers.verdict import Category, Verdict
 
 QUOTED_WORDS = 10
@@ -58,15 +58,18 @@ def loss(task: Task, objective: float, reference: float) -> float:
 
 async def soundness(tester: TaskTester, task: Task) -> AsyncIterator[CheckResult]:
     """The checks for any task."""
-    if plans := task.verifier.reference_plans or await expert_plans(tester.launcher.jail, tester.spec, task) or {}:
+    plans, lack = task.verifier.reference_plans, f"there is no reference/{task.cases[0]}.json"
+    if task.verifier.protocol == "public":
+        made = await expert_plans(tester.launcher.jail, tester.spec, task)
+        plans, lack = ({}, made.cause) if isinstance(made, Skipped) else (made, "")
+    if plans:
         first, second = await tester.judge(task, plans), await tester.judge(task, plans)
         yield _reference(task, first)
         yield passes_unless(
             "repeatable", ["two judgings of the reference differ"] * (first != second), "two judgings agree"
         )
     else:
-        missing = "expert command" if task.verifier.protocol == "public" else f"reference/{task.cases[0]}.json"
-        yield CheckResult("reference", None, f"there is no {missing}, so nothing shows that any plan can pass")
+        yield CheckResult("reference", None, f"{lack}, so nothing shows that any plan can pass")
     yield await _bad_plans(tester, task, plans)
     yield await _rules(tester, task)
     leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]

@@ -99,12 +99,17 @@ def _fact(fact: _Fact) -> Fact:
     return Fact(
         id=name,
         text="\n".join(texts) or (statement if fact.knowledge_owner == "user" else ""),
-        description=statement or re.sub(r"[\W_]+", " ", fact.slot_id or name).strip(),
+        description=statement or _topic(fact.slot_id, name),
         owner="client" if fact.knowledge_owner == "user" else fact.knowledge_owner,
         in_brief=fact.in_brief,
         rules=_names(anchor.verifier_rule_ids or anchor.rule_ids),
         objective=_names(anchor.objective_components or anchor.objective_component),
     )
+
+
+def _topic(slot: str | None, name: str) -> str:
+    """Several facts may share a slot, so it takes the id too to tell them apart."""
+    return ": ".join(dict.fromkeys(re.sub(r"[\W_]+", " ", words).strip() for words in (slot or name, name)))
 
 
 def _names(names: Names) -> tuple[str, ...]:

@@ -5,13 +5,16 @@ import math
 import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct, field
 
 from scenarios.files import Files
 from scenarios.public.data import digest_mounts, for_agent, for_judge
+from scenarios.public.instructions import instructions
 from scenarios.public.ledger import read_ledger
 from scenarios.references import Finite, mismatch
 from scenarios.task import Direction, Skipped, Task, TaskType
@@ -20,7 +23,8 @@ from verifiers.verifier import Verifier, digest_of
 PROGRAM = "problem/input/program"
 CASES = "problem/input/testdata"
 GROUPS = "problem/evaluation_groups.json"
-EXPERT_VALUES = f"{PROGRAM}/_expert_objective_reference.json"
+# The files that hold an expert's objective in each round, and the key that it has there.
+EXPERT_VALUES = {"_expert_objective_reference.json": "primary_objective", "_expert_fixed_objectives.json": "objective"}
 POLICY = "_model_review_policy.json"
 # Only these are read: real tasks keep stray copies of their verifiers beside their cases.
 PARTS = ("task.toml", "problem/brief.md", PROGRAM, CASES, GROUPS, "simulator", "scenario", "public/input")
@@ -60,12 +64,8 @@ class _Groups(Struct):
     groups: dict[str, tuple[str, ...]] = {}
 
 
-class _Epoch(Struct):
-    primary_objective: Finite
-
-
 class _ExpertValues(Struct):
-    epochs: list[_Epoch] | dict[str, _Epoch]
+    epochs: list[dict[str, Any]] | dict[str, dict[str, Any]]
 
 
 def is_public(folder: Path) -> bool:
@@ -93,6 +93,7 @@ def load_public(folder: Path) -> Task | Skipped:
         direction=manifest.task.objective_direction,
         brief=files.text("problem/brief.md"),
         ledger=ledger,
+        instructions=instructions(verifier, mounts),
         inputs={f"{case}.json": data for case, data in cases.items() if type == "static"},
         mounts=mounts,
         other_data=digest_of(digest_mounts(mounts), revealed) if mounts or revealed else "",
@@ -135,11 +136,16 @@ def _references(files: Files, manifest: Manifest, cases: Collection[str]) -> dic
         if cause := mismatch(stated, {*cases} & stated.keys()):
             raise files.error("task.toml", cause)
         return {case: stated.get(case) for case in cases}
-    if manifest.task.type == "rolling" and EXPERT_VALUES in files.contents:
-        epochs = files.parse(EXPERT_VALUES, _ExpertValues, json.loads).epochs
-        values = [epoch.primary_objective for epoch in (epochs.values() if isinstance(epochs, dict) else epochs)]
-        return dict.fromkeys(cases, math.fsum(values))
+    for name, key in EXPERT_VALUES.items():
+        if manifest.task.type == "rolling" and f"{PROGRAM}/{name}" in files.contents:
+            values = files.parse(f"{PROGRAM}/{name}", list[Finite], partial(_by_round, key))
+            return dict.fromkeys(cases, math.fsum(values))
     return dict.fromkeys(cases)
+
+
+def _by_round(key: str, text: str) -> list[Any]:
+    epochs = msgspec.convert(json.loads(text), _ExpertValues).epochs
+    return [epoch.get(key) for epoch in (epochs.values() if isinstance(epochs, dict) else epochs)]
 
 
 def _groups(files: Files, cases: Collection[str]) -> dict[str, tuple[str, ...]]:

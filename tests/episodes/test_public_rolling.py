@@ -4,12 +4,14 @@ import msgspec
 import pytest
 
 from replays.events import ModelCalled
+from scenarios.load import load_task
 from tests.episodes import public
 from tests.episodes.public import BIKES, GROCERY, PROGRAM, REVIEWED, send
 from tests.episodes.sessions import commits, play, search
 from tests.mocks import KEY, ModelServer, Refuse
 from tests.support import events
-from verifiers.rolling import Commit
+from verifiers.episodes import Commit
+from verifiers.verdict import Violation
 from verifiers.worker import TaskFault
 
 LOOK = f"echo found $({search('unpublished', '515151')})\n"
@@ -100,12 +102,45 @@ def test_the_review_is_relayed_from_the_log_and_the_key_stays_out(arena, tmp_pat
             assert arena.json("score", arena.log)["sessions"][0]["outcome"] == outcome
 
 
-@pytest.mark.parametrize("balk", ["evidence['absent']", "return False, 'the evidence is not as expected'"])
-async def test_a_review_that_balks_at_the_evidence_is_no_zero(judge, tmp_path, balk):
+@pytest.mark.parametrize(
+    ("balk", "cause"), [("evidence['absent']", "is broken"), ("return False, 'odd evidence'", "did not take place")]
+)
+async def test_a_review_that_balks_at_the_evidence_is_no_zero(judge, tmp_path, balk, cause):
     async def reviewer(system, user):
         return "pass"
 
     verifier = REVIEWED[f"{PROGRAM}/verifier.py"].replace("    groups =", f"    {balk}\n    groups =")
     task = public.task(tmp_path, "26_sharedbike_ssa_e2e", REVIEWED | {f"{PROGRAM}/verifier.py": verifier})
-    with pytest.raises(TaskFault, match="did not take place"):
+    with pytest.raises(TaskFault, match=cause):
         await judge(task, logged([9] * 8), reviewer=reviewer)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "told"),
+    [
+        (
+            "23_vans",
+            GROCERY,
+            ["/data_readonly/23_vans/", "`service_day_id`, `dispatch_round` and `routes`", "18 rounds"],
+        ),
+        ("26_sharedbike_ssa_e2e", REVIEWED, ["/data_readonly/26_sharedbike_ssa_e2e/", "under /workspace", "scenarios"]),
+    ],
+)
+def test_the_agent_is_told_what_the_official_runner_tells(arena, tmp_path, name, shape, told):
+    _, output = play(arena, public.task(tmp_path, name, shape), "cat $ARENA_INSTRUCTIONS")
+    assert [words for words in told if words not in output] == []
+    assert ("is reviewed" in output) == (shape is REVIEWED)
+
+
+def test_the_last_bike_tasks_reference_has_a_file_and_a_key_of_its_own(tmp_path):
+    values = json.dumps({"epochs": [{"epoch": 0, "objective": 1.5}, {"epoch": 1, "objective": 2}]})
+    files = {f"{PROGRAM}/_expert_objective_reference.json": None, f"{PROGRAM}/_expert_fixed_objectives.json": values}
+    task = public.task(tmp_path, "31_sharedbike_robust_e2e", REVIEWED | files)
+    assert load_task(str(task), "demo").references == {"01": 3.5}
+
+
+async def test_a_rule_that_a_finalizer_raises_keeps_its_own_words(judge, tmp_path):
+    path = f"{PROGRAM}/_grocery_rolling.py"
+    strict = GROCERY[path].replace("raw): return", 'raw): raise ValueError("a van is over its limit") #')
+    verdict = await judge(public.task(tmp_path, "23_vans", GROCERY | {path: strict}), logged([1, 2, 3]))
+    assert verdict.cases[0].violations == (Violation(None, "a van is over its limit"),)

@@ -178,10 +178,40 @@ for case in sys.argv[2:]:
 
 
 async def test_an_expert_command_that_is_absent_or_fails(local, tmp_path):
-    assert await expert_plans(local.jail, Spec("test"), load(tmp_path)) is None
-    manifest = MANIFEST.format("static") + '[expert]\ncommand = ["python", "-c", "import gurobipy"]'
-    with pytest.raises(TaskFault, match=r"status 1: .*gurobipy"):
+    assert "no expert command" in (await expert_plans(local.jail, Spec("test"), load(tmp_path))).cause
+    manifest = MANIFEST.format("static") + '[expert]\ncommand = ["python", "-c", "import absent"]'
+    with pytest.raises(TaskFault, match=r"status 1: .*absent"):
         await expert_plans(local.jail, Spec("test"), load(tmp_path, {"task.toml": manifest}))
+
+
+def test_task_check_on_the_shapes_of_the_real_experts_and_ledgers(arena, tmp_path):
+    one_case = {"problem/input/testdata/tue.json": None, "public/input/task_policy.yaml": ""}
+    manifest = MANIFEST.format("static") + '[expert]\ncommand = ["python", "expert/run.py", "{output_dir}"]'
+    write = "import pathlib, sys\nout = pathlib.Path(sys.argv[-1], {!r})\nout.parent.mkdir(parents=True)\n"
+    write += f"out.write_text({BEST!r})".replace("{", "{{").replace("}", "}}")
+    for name, script in ("25_sharedbike_static_e2e", "import gurobipy"), ("26_sharedbike_x_e2e", write):
+        expert = {"task.toml": manifest, "expert/run.py": script.format("candidate.json")}
+        public.task(tmp_path, name, one_case | expert)
+    slot = [WEIGHT, {"fact_id": "crate.lid", "answer_units": "It must close."}, {"id": "crate.id", "answer_units": "1"}]
+    shared_slot = {LEDGER: json.dumps([fact | {"slot_id": "crate_legality"} for fact in slot])}
+    public.task(tmp_path, "14_network_tiered", one_case | UNREFERENCED | shared_slot)
+    public.write(tmp_path / "tasks/network_shared", {"expert/run.py": write.format("14_network_tiered/mon.json")})
+    said = arena("task", "check", "tasks", "--write-references", "found.json").stdout
+    assert "skipped reference: the expert command needs a commercial solver (No module named 'gurobipy')" in said
+    found = json.loads((tmp_path / "found.json").read_text())
+    assert found == {"14_network_tiered": {"mon": 20}, "26_sharedbike_x_e2e": {"mon": 20}}
+
+
+@pytest.mark.parametrize(
+    ("extra", "outcome"), [('"gap": NaN', "feasible"), ('"gap": 1e999', "feasible"), ('"a": 1, "a": 2', "infeasible")]
+)
+async def test_a_verifier_gets_the_agents_own_bytes(judge, tmp_path, extra, outcome):
+    once = (
+        "import json\ndef verify(_, plan):\n    keys = [k for k, _ in json.load(open(plan), object_pairs_hook=list)]\n"
+    )
+    once += "    return len(keys) == len(set(keys)), 'a key is repeated'"
+    task = public.task(tmp_path, changes={f"{PROGRAM}/verifier.py": once})
+    assert (await judge(task, f"{BEST[:-1]}, {extra}}}")).outcome == outcome
 
 
 @needs_shared

@@ -22,5 +22,10 @@ def solve(folder: str, command: list[str], cases: list[str]) -> dict[str, Any]:
         if done.returncode:
             complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][-1000:]
             return {"fault": f"the expert command ended with status {done.returncode}: {complaint}"}
-    plans = {case: Path(OUTPUT, f"{case}.json") for case in cases}
-    return {"plans": {case: encoded(path.read_bytes()) for case, path in plans.items() if path.is_file()}}
+    return {"plans": {case: encoded(path.read_bytes()) for case in cases if (path := _plan(case, len(cases) == 1))}}
+
+
+def _plan(case: str, alone: bool) -> Path | None:
+    """The network experts write into a folder of the task's name, and the bike experts call their plan a candidate."""
+    names = [f"{case}.json", f"{Path.cwd().name}/{case}.json", *["candidate.json"] * alone]
+    return next(filter(Path.is_file, (Path(OUTPUT, name) for name in names)), None)

@@ -41,7 +41,7 @@ class Episode:
             try:
                 return self._advance("release_submission", decision)
             except Exception as error:
-                if "fault" in blame(error):
+                if "fault" in blame(error, decision, {}):
                     raise
         try:
             return self._advance("release")

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from replays import events as e
 from replays.state.workspace import Files, apply
 from sandboxes.spec import MIB
-from verifiers.rolling import Commit
+from verifiers.episodes import Commit
 
 # As the public benchmark's source review has them.
 SOURCE_SUFFIXES = {".py", ".sh", ".bash", ".jl", ".c", ".cc", ".cpp", ".h", ".hpp", ".rs", ".r", ".R"}

@@ -12,18 +12,15 @@ from replays.blob import Blob
 from sandboxes.commands import Call, Handler, Reply
 from sandboxes.sandbox import File
 from scenarios.task import Task
-from verifiers.rolling import Commit, Refusal, Round, plans_of, unfold
+from verifiers.adapter import adapter_for
+from verifiers.episodes import Commit
+from verifiers.rolling import Refusal, Round, plans_of, unfold
 from verifiers.worker import TaskFault
 
 DELIVERY = """\
-The work unfolds in rounds. {state} holds the state of the open round, and may name further files. Write {plan}, and \
-run `commit_period FILE`. That locks the decision for good, and prints the next round's state. {bad} Go on until the \
+The work unfolds in rounds. {state} holds the state of the open round, and may name further files. Write a plan, and \
+run `commit_period FILE`. That locks the decision for good, and prints the next round's state. {rules} Go on until the \
 state's "phase" is "completed": every round must be committed. Only commits are judged, and /output is not used."""
-PLAN = {
-    "arena": 'a JSON object with your decision for each of the state\'s "cases", under the same key',
-    "public": "your decision for that round as a JSON file",
-}
-BAD = {"arena": "A file that cannot be read as a plan is refused.", "public": "A faulty plan uses up its round too."}
 REPEATED = (
     "Nothing was locked now: round {round} was locked with {which} plan before an interruption. "
     "Go on from this state, and if a round is open, commit your plan for it."
@@ -33,7 +30,7 @@ REPEATED = (
 class Rolling:
     def __init__(self, task: Task) -> None:
         self._verifier = task.verifier
-        self._path = f"/input/{task.cases[0] if task.verifier.protocol == 'public' else 'state'}.json"
+        self._path = f"/input/{adapter_for(task.verifier).state_file}"
         self._commits: list[Commit] = []  # Final, over all of the session's attempts.
         self._seen = 0  # How many of their replies the agent is known to have had.
         self._notices: list[str] = []
@@ -42,8 +39,7 @@ class Rolling:
 
     @property
     def instructions(self) -> str:
-        protocol = self._verifier.protocol
-        return DELIVERY.format(state=self._path, plan=PLAN[protocol], bad=BAD[protocol])
+        return DELIVERY.format(state=self._path, rules=adapter_for(self._verifier).commit_rules)
 
     @asynccontextmanager
     async def open(self, session: Session) -> AsyncIterator[Mapping[str, Handler]]:
