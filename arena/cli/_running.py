@@ -25,7 +25,7 @@ def run_and_exit(log: Path, planner: Planner, as_json: bool, new: bool = False) 
         display.say(f"\nInterrupted. To go on: {arena} resume {name}")
         sys.exit(130)
     if result.ended.reason == "run_cost":
-        display.say(f"\nThe run's budget is spent. To go on: {arena} resume {name} --max-run-cost USD")
+        display.say(f"\nThe run's budget cannot pay for more. To go on: {arena} resume {name} --max-run-cost USD")
         sys.exit(1)
     sessions = result.scores.sessions
     shown = next((one for one in sessions if one.outcome != "feasible"), sessions[0])

@@ -9,6 +9,7 @@ from pathlib import Path
 import trio
 from msgspec import Struct
 
+from arena.runs.budget import RunBudget
 from arena.runs.context import Run
 from arena.runs.display import Display
 from arena.runs.plan import Planner
@@ -64,11 +65,15 @@ async def play(
 async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
     """Play the sessions that are due, until all are played or the run is stopped."""
     cap, due = run.settings.limits.max_attempts, run.due
+    budget = RunBudget(run.state)
 
     async def work(state: SessionState) -> None:
-        while state.submitted or not run.budget_spent():
-            await run_session(run.assignment(state), run.agents[state.entrant])
-            if not state.worth_retrying(cap):
+        agent = run.agents[state.entrant]
+        while True:
+            async with budget.admit(state, agent.resumable) as admitted:
+                if admitted:
+                    await run_session(run.assignment(state), agent)
+            if not (admitted and state.worth_retrying(cap)):
                 break
 
     async def stop_at_signal() -> None:
@@ -93,6 +98,7 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
 def _stop_signals() -> AbstractContextManager[AsyncIterator[int]]:
     """Only the main thread is sent signals. On any other, the caller requests the stop."""
     if threading.current_thread() is threading.main_thread():
-        return trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM)
+        hang_up = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL else []  # Not under nohup.
+        return trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up)
     _, never = trio.open_memory_channel[int](0)
     return never
