@@ -1,8 +1,10 @@
 """Reads a log, whether its run is over or still being written."""
 
+import logging
+import math
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import reduce
 from hashlib import sha256
 from operator import or_
@@ -14,9 +16,11 @@ import zstandard
 
 from replays.blob import Blob
 from replays.chain import APPLICATION_ID, FORMAT_VERSION, GENESIS, link
-from replays.events import EVENTS, Event, Record
+from replays.events import EVENTS, Event, Record, RunEnded
+from replays.log_files import IDENTITY, beside, connect, has_stray_wal, holds_data, lacks_wal, stray
 
 _ROWS = "SELECT seq, at, session, kind, CAST(body AS BLOB), CAST(hash AS BLOB) FROM events"
+_open: list[tuple[int, int]] = []  # The device and inode of each log that this process has open.
 
 
 class LogError(Exception):
@@ -37,6 +41,7 @@ class Log:
 
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
         self.path = path
+        self.missing: str | None = None  # Why it may lack its last events.
         self._db = db
         self._decoder = msgspec.json.Decoder(reduce(or_, EVENTS), dec_hook=self._blob)
         self._decompressor = zstandard.ZstdDecompressor()
@@ -52,7 +57,7 @@ class Log:
     @property
     def identity(self) -> str:
         """The same for a log and for any earlier or later copy of it."""
-        row = self._db.execute("SELECT hex(hash) FROM events WHERE seq = 1").fetchone()
+        row = self._db.execute(IDENTITY).fetchone()
         return str(row[0]) if row else ""
 
     def seq_of(self, head: str) -> int | None:
@@ -62,18 +67,18 @@ class Log:
 
     def records(self, *kinds: type[Event], after: int = 0) -> Iterator[Record]:
         """Events of the given kinds, or of all, in order. The chain is not checked."""
-        names = [kind.__name__ for kind in kinds or EVENTS]
-        return self._select(f"seq > ? AND kind IN ({', '.join('?' * len(names))})", after, *names)
+        names = [kind.__name__ for kind in kinds]
+        return self._select(after, f"kind IN ({', '.join('?' * len(names))})" if names else "1", *names)
 
     def session(self, session: str | None, after: int = 0) -> Iterator[Record]:
         """One session's events or, given None, the run's own. The time this takes does not grow with the log."""
-        return self._select("session IS ? AND seq > ?", session, after)
+        return self._select(after, "session IS ?", session)
 
     def verified(self) -> Iterator[Record]:
         """Every event in order, each checked with its payloads. Raises `Tampered` at the first that fails."""
         intact, damaged = self._check_payloads()
         previous = GENESIS
-        rows = self._db.execute(f"{_ROWS} WHERE seq <= ? ORDER BY seq", (self.last,))
+        rows = self._pages(f"{_ROWS} WHERE seq <= ? AND seq > ? ORDER BY seq LIMIT 512", self.last)
         for expected, (seq, at, session, kind, body, stored) in enumerate(rows, 1):
             if seq != expected:
                 raise Tampered(self.path, expected, f"event {expected} was removed")
@@ -94,18 +99,30 @@ class Log:
             raise Tampered(self.path, None, f"payload {digest} was {'edited' if row else 'removed'}")
         return data
 
-    def _select(self, condition: str, *values: object) -> Iterator[Record]:
-        query = f"{_ROWS} WHERE {condition} AND seq <= ? ORDER BY seq"
-        for seq, at, session, _, body, _ in self._db.execute(query, (*values, self.last)):
+    def _select(self, after: int, condition: str, *values: object) -> Iterator[Record]:
+        query = f"{_ROWS} WHERE {condition} AND seq <= ? AND seq > ? ORDER BY seq LIMIT 512"
+        for seq, at, session, _, body, _ in self._pages(query, *values, self.last, after=after):
             yield Record(seq, at, session, self._decode(seq, body))
+
+    def _pages(self, query: str, *values: object, after: float = -math.inf) -> Iterator[Any]:
+        """Rows by their first column. No query stays open, since off WAL that would hold up the writer."""
+        while rows := self._db.execute(query, (*values, after)).fetchall():
+            yield from rows
+            after = rows[-1][0]
 
     def _decode(self, seq: int, body: bytes) -> Event:
         self._named = []
         try:
             event: Event = self._decoder.decode(body)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            if self._is_chained(seq):
+                raise LogError(f"{self.path}: event {seq} needs a later release of or-arena ({error})") from None
             raise Tampered(self.path, seq, f"event {seq} cannot be read: {error}") from None
         return event
+
+    def _is_chained(self, seq: int) -> bool:
+        *before, (*columns, stored) = self._db.execute(f"{_ROWS} WHERE seq IN (?, ?) ORDER BY seq", (seq - 1, seq))
+        return bool(link(before[0][-1] if before else GENESIS, *columns) == stored)
 
     def _blob(self, _: type, digest: Any) -> Blob:
         self._named.append(str(digest))
@@ -114,7 +131,8 @@ class Log:
     def _check_payloads(self) -> tuple[set[str], set[str]]:
         intact: set[str] = set()
         damaged: set[str] = set()
-        for digest, packed in self._db.execute("SELECT digest, CAST(data AS BLOB) FROM payloads"):
+        query = "SELECT rowid, digest, CAST(data AS BLOB) FROM payloads WHERE rowid > ? ORDER BY rowid LIMIT 32"
+        for _, digest, packed in self._pages(query):
             (damaged if self._unpack(digest, packed) is None else intact).add(digest)
         return intact, damaged
 
@@ -130,16 +148,38 @@ class Log:
 def open_log(path: Path) -> Iterator[Log]:
     if not path.is_file():
         raise LogError(f"{path}: no such file")
-    db = None
     try:
-        db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise LogError(f"{path}: not an arena log")
-        if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-            raise LogError(f"{path}: log format {version} needs a newer or-arena; this one reads {FORMAT_VERSION}")
-        yield Log(path, db)
+        with _connected(path) as (db, parted):
+            if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise LogError(f"{path}: not an arena log")
+            if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+                raise LogError(f"{path}: log format {version} needs a newer or-arena; this one reads {FORMAT_VERSION}")
+            log = Log(path, db)
+            if parted and not any(log.records(RunEnded, after=log.last - 1)):
+                log.missing = f"part of the log is missing, since it was being written and {path.name}-wal is not here"
+                logging.getLogger(__name__).warning("%s: %s", path, log.missing)
+            yield log
     except sqlite3.Error as error:
         raise LogError(f"{path}: not a readable arena log ({error})") from None
-    finally:
-        if db:
-            db.close()
+
+
+@contextmanager
+def _connected(path: Path) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    """Also gives whether the log has been parted from its -wal file."""
+    status = path.stat()
+    file = status.st_dev, status.st_ino
+    try:
+        # Only if it is not open, since a look at the file drops the locks that SQLite holds on it for this process.
+        parted = file not in _open and lacks_wal(path)
+        if file not in _open and has_stray_wal(path):
+            raise LogError(stray(beside(path, "-wal")))
+    except OSError as error:
+        raise LogError(f"{path}: {error.strerror}") from None
+    # The usual way would make an empty -wal file for a parted log, and could not undo a commit that was cut short.
+    how = "immutable=1" if parted else "mode=rw" if holds_data(beside(path, "-journal")) else "mode=ro"
+    with closing(connect(path, how)) as db:
+        _open.append(file)
+        try:
+            yield db, parted
+        finally:
+            _open.remove(file)

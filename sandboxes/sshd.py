@@ -1,5 +1,7 @@
 """The SSH server of one sandbox: its settings, its keys, and how to log in."""
 
+import os
+import pwd
 from pathlib import Path
 from socket import socket
 
@@ -41,6 +43,7 @@ class Server:
         }
 
     async def connect(self, line: socket) -> asyncssh.SSHClientConnection:
+        _name_the_user()
         return await asyncssh.connect(
             "sandbox",
             sock=line.dup(),  # asyncio closes its copy in its own time.
@@ -56,3 +59,12 @@ class Server:
             encryption_algs=["aes128-gcm@openssh.com"],
             compression_algs=None,
         )
+
+
+def _name_the_user() -> None:
+    """asyncssh asks for a name and a home, and uses neither here. In a container the uid may have no passwd entry."""
+    try:
+        pwd.getpwuid(os.getuid())
+    except KeyError:
+        os.environ.setdefault("LOGNAME", str(os.getuid()))
+        os.environ.setdefault("HOME", "/")

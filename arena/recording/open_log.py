@@ -20,8 +20,8 @@ class OpenLog(Struct, frozen=True):
 @asynccontextmanager
 async def open_for_writing(path: Path) -> AsyncIterator[OpenLog]:
     """The log is checked and read only once no other arena can add to it."""
-    async with open_recorder(path) as recorder:
+    state = RunState()
+    async with open_recorder(path, state.apply) as recorder:
         with open_log(path) as log:
-            run_state = RunState(log.verified())
-            recorder.observers.append(run_state.apply)
-            yield OpenLog(recorder, log, run_state)
+            recorder.observers.append(state.apply)
+            yield OpenLog(recorder, log, state)

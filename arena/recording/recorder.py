@@ -1,11 +1,9 @@
 """The log's one writer. Events that arrive while a commit is under way share the next one."""
 
-import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, closing, contextmanager, suppress
-from fcntl import LOCK_EX, LOCK_NB, flock
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import aiosqlite
@@ -14,6 +12,7 @@ import trio
 import zstandard
 
 from arena.errors import WriteFailed
+from arena.recording.file_system import is_local, new_log_file, sole_writer
 from arena.scopes import background
 from replays.blob import Blob
 from replays.chain import GENESIS, SCHEMA, link
@@ -32,7 +31,7 @@ class Recorder:
     def __init__(self, path: Path, last: int, head: str) -> None:
         self.path = path
         self.observers: list[Callable[[Record], None]] = []
-        self._seq = self._durable = last
+        self._seq = self._durable = self._found = last
         self._head = bytes.fromhex(head)
         self._rows: list[Row] = []
         self._payloads: dict[str, bytes] = {}
@@ -88,7 +87,7 @@ class Recorder:
         batch, last, self._work = self.take(), self._seq, trio.Event()
         try:
             with trio.CancelScope(shield=True):
-                await on_asyncio(_insert(db, batch))
+                await on_asyncio(_insert(db, batch, checkpoint=self._durable == self._found))
         except sqlite3.Error as error:
             raise WriteFailed(f"{self.path}: cannot write the log: {error}") from None
         self._durable = last
@@ -101,68 +100,62 @@ def create_log(path: Path, opening: Iterable[tuple[str | None, Event]]) -> None:
     recorder = Recorder(path, 0, GENESIS.hex())
     for session, event in opening:
         recorder.note(session, event)
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.create_function("zstd", 1, zstandard.compress)
-        db.executescript(SCHEMA)
-        for statement, rows in recorder.take():
-            db.executemany(statement, rows)
-        db.commit()
-        image = db.serialize()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(image)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise LogError(f"{path}: {error.strerror}") from None
+        with new_log_file(path) as draft, closing(sqlite3.connect(draft)) as db:
+            db.create_function("zstd", 1, zstandard.compress)
+            db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
+            for statement, rows in recorder.take():
+                db.executemany(statement, rows)
+            db.commit()
+    except (OSError, sqlite3.Error) as error:
+        raise LogError(f"{path}: cannot create the log: {getattr(error, 'strerror', error)}") from None
 
 
 @asynccontextmanager
-async def open_recorder(path: Path) -> AsyncIterator[Recorder]:
-    """Append to an existing log. If it cannot be written, the block is cancelled and `WriteFailed` is raised."""
-    with _sole_writer(path):
-        with open_log(path) as log:
+async def open_recorder(path: Path, read: Callable[[Record], None] = lambda _: None) -> AsyncIterator[Recorder]:
+    """Append to an existing log, whose events `read` is given first.
+
+    If it cannot be written, the block is cancelled and `WriteFailed` is raised.
+    """
+    with ExitStack() as reading:
+        log = reading.enter_context(open_log(path))  # Refuses a stray side file, before anything could write it in.
+        if log.missing:
+            raise LogError(f"{path}: {log.missing}. To go on without it, put an empty file in its place")
+        with sole_writer(path):
+            log.refresh()
             recorder = Recorder(path, log.last, log.head)
-        db = await on_asyncio(_connect(path))
-        try:
-            async with background() as tasks:
-                tasks.start_soon(recorder.keep_writing, db)
-                yield recorder
-        finally:
-            with trio.CancelScope(shield=True):
-                await on_asyncio(_close(db))
-
-
-@contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
-    try:
-        file = path.open("r+b")
-    except OSError as error:
-        raise LogError(f"{path}: {error.strerror}") from None
-    with file:  # Closed last, since closing any descriptor of a file drops SQLite's own locks on it.
-        try:
-            flock(file, LOCK_EX | LOCK_NB)
-        except BlockingIOError:
-            raise LogError(f"{path}: another arena is writing to this log") from None
-        yield
+            for record in log.verified():  # Before a connection that could make any damage last.
+                read(record)
+            db = await on_asyncio(_connect(path))
+            try:
+                async with background() as tasks:
+                    tasks.start_soon(recorder.keep_writing, db)
+                    yield recorder
+            finally:
+                reading.close()  # Or the log could not become one file.
+                with trio.CancelScope(shield=True):
+                    await on_asyncio(_close(db))
 
 
 async def _connect(path: Path) -> aiosqlite.Connection:
+    """WAL needs readers to share memory with the writer. Where other machines may read, a journal takes its place."""
+    mode = "WAL" if is_local(path) else "TRUNCATE"
     db = await aiosqlite.connect(path, timeout=60)
     try:
         await db.create_function("zstd", 1, zstandard.ZstdCompressor().compress)  # Runs on the database's thread.
-        await db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+        await db.executescript(f"PRAGMA journal_mode = {mode}; PRAGMA synchronous = FULL; PRAGMA user_version;")
     except sqlite3.Error as error:
         await db.close()
         raise WriteFailed(f"{path}: cannot write the log: {error}") from None
     return db
 
 
-async def _insert(db: aiosqlite.Connection, batch: Batch) -> None:
+async def _insert(db: aiosqlite.Connection, batch: Batch, checkpoint: bool) -> None:
     for statement, rows in batch:
         await db.executemany(statement, rows)
     await db.commit()
+    if checkpoint:  # So that the main file alone never passes for a run that has ended.
+        await db.executescript("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 async def _close(db: aiosqlite.Connection) -> None:
