@@ -21,6 +21,9 @@ def show_dry_run(planner: Planner, extended_log: Path | None, as_json: bool) -> 
 
 def _print(plan: DryRun) -> None:
     out, settings = console(), plan.settings
+    if not plan.sessions:
+        out.print("The log lacks no session of this grid.")
+        return
     sizes = {"task": len(plan.tasks), "entrant": len(settings.entrants), "repeat": settings.repeats}
     grid = " x ".join(counted(size, noun) for noun, size in sizes.items())
     cells = math.prod(sizes.values())
