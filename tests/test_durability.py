@@ -76,7 +76,7 @@ async def test_a_stray_wal_is_never_applied_or_destroyed(tmp_path, successor):
 @pytest.mark.parametrize("first", [FIRST, e.RunEnded("interrupted")])
 async def test_a_log_without_its_wal_says_so_every_time(arena, tmp_path, first):
     copy = shutil.copy(killed(tmp_path / "run.db", first=first), tmp_path / "copy.db")
-    assert "part of the log is missing" in arena("audit", copy).stderr
+    assert "Problem: part of the log is missing" in arena("audit", copy, status=1).stdout
     with pytest.raises(LogError, match=r"copy\.db-wal is not here"):
         async with open_recorder(copy):
             pass

@@ -204,6 +204,8 @@ def _read(log: Log) -> Auditor:
             auditor.apply(record)
     except Tampered as error:
         auditor.problems.append(Problem(error.seq, None, error.problem))
+    if log.missing:
+        auditor.problems.append(Problem(None, None, log.missing))
     return auditor
 
 
