@@ -1,15 +1,19 @@
-"""The bubblewrap options that make a sandbox. What it shows of the host is an allow-list."""
+"""The bubblewrap options that make a sandbox. It shows nothing of the host but its mounts."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from sandboxes.spec import MIB, RUNTIME, WRITABLE, Resources, Spec
+from sandboxes.spec import MIB, RUNTIME, TOOLBOX, WRITABLE, Resources, Spec
 
-SYSTEM = (
-    *(f"/usr/{name}" for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")),
-    *("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"),
-)
+# The whole of a sandbox's system is these links into the toolbox.
+SYSTEM = {
+    **dict.fromkeys(("/bin", "/usr/bin"), f"{TOOLBOX}/bin"),
+    **dict.fromkeys(("/lib", "/lib64"), f"{TOOLBOX}/glibc/lib"),
+    "/usr/lib64": f"{TOOLBOX}/lib",
+    "/usr/lib/locale": f"{TOOLBOX}/glibc/locale",
+    "/usr/share/zoneinfo": f"{TOOLBOX}/share/zoneinfo",
+}
 NAMESPACES = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
     *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--clearenv"),
@@ -33,9 +37,11 @@ def files(runtime: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def options(spec: Spec, mounts: Mapping[str, Path], fds: Mapping[str, int]) -> list[str]:
     """`mounts` are bound read-only, and each of the `files` is read from its descriptor in `fds`."""
-    words = [*NAMESPACES, *_system(spec.secrets), "--proc", "/proc", "--dev", "/dev"]
+    words = [*NAMESPACES, "--proc", "/proc", "--dev", "/dev"]
+    for path, target in SYSTEM.items():
+        words += ["--symlink", target, path]
     for folder in WRITABLE:
-        words += ["--size", str(spec.resources.disk_mib * MIB), "--tmpfs", folder]
+        words += ["--size", str(folder_mib(spec.resources) * MIB), "--tmpfs", folder]
     for inside, source in mounts.items():
         words += ["--ro-bind", str(source), inside]
     for path, fd in fds.items():
@@ -51,13 +57,5 @@ def limited(resources: Resources, argv: Sequence[str]) -> list[str]:
     return ["/bin/bash", "--norc", "-c", f'ulimit {limits} && exec "$@"', "-", *argv]
 
 
-def _system(secrets: Sequence[Path]) -> Iterator[str]:
-    for folder in map(Path, SYSTEM):
-        if folder.is_symlink():
-            yield from ("--symlink", str(folder.readlink()), str(folder))
-        elif folder.exists():
-            yield from ("--ro-bind", str(folder), str(folder))
-    for secret in sorted(set(secrets), reverse=True):  # Children first, while they can still be found.
-        # On another host, the path may be absent or out of reach.
-        if any(secret.is_relative_to(folder) for folder in SYSTEM) and os.access(secret, os.F_OK):
-            yield from ("--tmpfs", str(secret), "--remount-ro", str(secret))
+def folder_mib(resources: Resources) -> int:
+    return min(resources.disk_mib, resources.memory_mib)

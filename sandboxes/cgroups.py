@@ -22,8 +22,8 @@ class Cgroups:
         self._ended = set(own.glob("sandbox-*"))
 
     @contextmanager
-    def group(self, resources: Resources) -> Iterator[list[str]]:
-        """Yields the words to put before a command, to start it in a new group."""
+    def group(self, resources: Resources) -> Iterator[Path]:
+        """Yields a new group."""
         group = self._own / f"sandbox-{os.getpid()}-{next(self._numbers)}"
         group.mkdir(exist_ok=True)
         try:
@@ -33,7 +33,7 @@ class Cgroups:
             (group / "pids.max").write_text(str(resources.processes))
             if resources.cpus and "cpu" in self.controllers:
                 (group / "cpu.max").write_text(f"{resources.cpus * PERIOD} {PERIOD}")
-            yield ["/bin/sh", "-c", 'echo 0 > "$0" && exec "$@"', str(group / "cgroup.procs")]
+            yield group
         finally:
             self._ended.add(group)
             self._sweep()
@@ -46,12 +46,23 @@ class Cgroups:
                 self._ended.remove(group)
 
 
+def within(group: Path) -> list[str]:
+    """The words to put before a command, to start it in that group."""
+    return ["/bin/sh", "-c", 'echo 0 > "$0" && exec "$@"', str(group / "cgroup.procs")]
+
+
+def own_group() -> Path:
+    with suppress(OSError):
+        lines = Path("/proc/self/cgroup").read_text().splitlines()
+        return ROOT / next((line[4:] for line in lines if line.startswith("0::/")), "")
+    return ROOT
+
+
 @cache
 def delegated() -> Cgroups | None:
     """Our own group, if it is ours alone to divide, as under `systemd-run --user --scope -p Delegate=yes`."""
     try:
-        lines = Path("/proc/self/cgroup").read_text().splitlines()
-        own = ROOT / next((line[4:] for line in lines if line.startswith("0::/")), "")
+        own = own_group()
         controllers = set((own / "cgroup.controllers").read_text().split()) & {"memory", "pids", "cpu"}
         alone = (own / "cgroup.procs").read_text().split() == [str(os.getpid())]
         if not (alone and {"memory", "pids"} <= controllers):

@@ -1,5 +1,6 @@
 """The arena's end of the guest's protocol (see inside/guest.py). All of it runs on the asyncio thread."""
 
+import shlex
 import struct
 from io import BytesIO
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import asyncssh
 import msgspec
 
-from sandboxes.spec import MIB, RUNTIME
+from sandboxes.spec import MIB, RUNTIME, WRITABLE, Resources
 from sandboxes.toolbox import GUEST_PYTHON
 
 LENGTHS = struct.Struct("!II")
@@ -21,8 +22,11 @@ class GuestGone(Exception):
 class Guests:
     """Each guest serves one request at a time. Another is started when all are busy, or one was killed."""
 
-    def __init__(self, connection: asyncssh.SSHClientConnection, memory_mib: int) -> None:
-        self._command = f"exec {GUEST_PYTHON} -I -S {RUNTIME}/guest {memory_mib}"
+    def __init__(self, connection: asyncssh.SSHClientConnection, resources: Resources) -> None:
+        parent, _, package = RUNTIME.rpartition("/")
+        limits = (resources.memory_mib * MIB, resources.disk_mib * MIB, list(WRITABLE))
+        start = f"import sys; sys.path.append({parent!r}); from {package}.guest import serve; serve{limits}"
+        self._command = shlex.join(["exec", GUEST_PYTHON, "-I", "-S", "-B", "-c", start])
         self._connection = connection
         self._idle: list[asyncssh.SSHClientProcess[bytes]] = []
         self.complaints = BytesIO()  # Their standard error, where they report a command that signals them or sshd.

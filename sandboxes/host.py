@@ -1,4 +1,4 @@
-"""How a machine confines a program: bubblewrap, within a cgroup or on a set of cores.
+"""How a machine confines a program: bubblewrap, within a cgroup if there is one.
 
 It runs in the arena for local sandboxes, and as a program on SSH hosts, Slurm nodes and virtual machines.
 So it, and all that it imports, may use only the standard library and msgspec.
@@ -13,50 +13,50 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from sandboxes import bubblewrap, cgroups
-from sandboxes.cores import Cores
+import sys
+import msgspec
+from sandboxes.machine import some_cores, this_machine
 from sandboxes.inside import supervisor
 from sandboxes.spec import TOOLBOX, Resources, Spec
 
 NOBODY = 65534
 WITHOUT_CGROUPS = {
-    "memory": "rlimit on each process, and a patrol of their sum",
+    "memory": "rlimit on each process, and a patrol of all that the sandbox holds",
     "processes": "rlimit",
-    "cpus": "no limit",
-    "disk": "tmpfs size",
+    "cpus": "the arena's queue, and affinity",
+    "disk": "tmpfs size, and the patrol",
     "file": "rlimit",
 }
 
 
 class Host:
-    def __init__(self, toolbox: Path, cores: Cores) -> None:
+    def __init__(self, toolbox: Path) -> None:
         self._toolbox = toolbox
-        self._cores = cores
         self._bwrap = _system_bwrap() or toolbox / "bin" / "bwrap"
         self._cgroups = cgroups.delegated()
-        self._rations_cpu = self._cgroups is not None and "cpu" in self._cgroups.controllers
 
-    def enforcement(self, resources: Resources) -> dict[str, str]:
+    def enforcement(self) -> dict[str, str]:
         grouped = {"memory": "cgroup", "processes": "cgroup"} if self._cgroups else {}
-        shared = {"cpus": "cgroup" if self._rations_cpu else "affinity"} if resources.cpus else {}
-        return WITHOUT_CGROUPS | grouped | shared
+        return WITHOUT_CGROUPS | grouped
 
     @contextmanager
     def confined(
         self, spec: Spec, runtime: Mapping[str, bytes], argv: Sequence[str]
     ) -> Iterator[tuple[list[str], list[int]]]:
         """Yields the command that runs `argv` in a sandbox, and the descriptors that it must inherit."""
-        with (
-            self._cgroups.group(spec.resources) if self._cgroups else nullcontext(list[str]()) as grouped,
-            self._cores.least_used(None if self._rations_cpu else spec.resources.cpus) as pinned,
-        ):
+        with self._cgroups.group(spec.resources) if self._cgroups else nullcontext() as group:
             command, mounts = [str(self._bwrap)], {TOOLBOX: self._toolbox, **spec.mounts}
+            if group:  # It tells the sandbox's own want of memory from the host's.
+                mounts[f"{cgroups.ROOT}/memory.events"] = group / "memory.events"
             if os.geteuid() == 0:
                 command, mounts = self._as_nobody(mounts)
             fds = {path: _descriptor(content) for path, content in bubblewrap.files(runtime).items()}
             # Passed in a file, the options stay out of the sandbox's own list of processes.
             options = _descriptor(b"".join(os.fsencode(word) + b"\0" for word in bubblewrap.options(spec, mounts, fds)))
             command += ["--args", str(options), *bubblewrap.limited(spec.resources, argv)]
-            yield [*grouped, *pinned, *command], [options, *fds.values()]
+            # If the host runs out of memory, a sandbox goes before the arena does.
+            expendable = [str(self._toolbox / "bin" / "choom"), "--adjust", "1000", "--"]
+            yield [*(cgroups.within(group) if group else ()), *expendable, *command], [options, *fds.values()]
 
     def _as_nobody(self, mounts: Mapping[str, Path]) -> tuple[list[str], dict[str, Path]]:
         """Root's sandbox must not be root on the host. Bring the mounts within nobody's reach, then become nobody."""
@@ -86,8 +86,13 @@ def _descriptor(content: bytes) -> int:
 
 
 def serve() -> None:
-    """Supervise one sandbox for an arena on another machine."""
-    toolbox, slot, spec, runtime, argv = supervisor.order()
-    host = Host(toolbox, Cores(skip=slot * (spec.resources.cpus or 0)))
+    """Supervise one sandbox for an arena on another machine, or else describe this one."""
+    if sys.argv[1:] == ["describe"]:
+        print(msgspec.json.encode(this_machine()).decode())
+        return
+    toolbox, number, spec, runtime, argv = supervisor.order()
+    if number is not None and spec.resources.cpus:  # A job's number: its cluster may not hold it to its cores.
+        os.sched_setaffinity(0, some_cores(spec.resources.cpus, number))
+    host = Host(toolbox)
     with host.confined(spec, runtime, argv) as (command, fds):
-        supervisor.supervise(command, fds, host.enforcement(spec.resources))
+        supervisor.supervise(command, fds, host.enforcement())

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 import trio
 
+from sandboxes.machine import this_machine
 from sandboxes.spec import SandboxLost
 
 
@@ -15,6 +16,7 @@ class Process:
     def __init__(self, popen: subprocess.Popen[bytes], line: socket.socket) -> None:
         self.popen = popen
         self.socket = line
+        self.machine = this_machine()
 
     async def outside_fault(self) -> str | None:
         # Nothing inside can signal the launcher's own process.

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,12 +14,17 @@ import trio
 from sandboxes import bubblewrap
 from sandboxes.inside.supervisor import ENDED, READY
 from sandboxes.process import Process, spawn
-from sandboxes.spec import RUNTIME, Resources, SandboxLost
+from sandboxes.spec import RUNTIME, Machine, Resources, SandboxLost
 from sandboxes.toolbox import GUEST_PYTHON
 
 START_SECONDS = 300
 SILENT_SECONDS = 30
 TAIL = 1 << 14
+# Runs a command that gets SIGTERM when the arena dies. RHEL 8's setpriv has no --pdeathsig.
+TIED = """import ctypes, os, signal, sys
+ctypes.CDLL(None).prctl(1, signal.SIGTERM, 0, 0, 0)
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+os.execvp(sys.argv[1], sys.argv[1:])"""
 
 Exhausted = Callable[[], Awaitable[bool]]
 """Asks an engine whether it ended a sandbox, supervisor and all, for using too much."""
@@ -28,6 +34,7 @@ class RemoteProcess:
     def __init__(self, process: Process, notes: int, place: str, exhausted: Exhausted | None) -> None:
         self.socket = process.socket
         self.enforcement: dict[str, str] = {}
+        self.machine: Machine | None = None
         self.lost = False
         self.exhausted = False  # Whether its engine ended it for using too much.
         self._process = process
@@ -92,12 +99,14 @@ async def start_remote(
     place: str,
     seconds: float = START_SECONDS,
     exhausted: Exhausted | None = None,
+    machine: Machine | None = None,
 ) -> AsyncIterator[RemoteProcess]:
     """Run a command that leads to a supervisor, and wait up to `seconds` for that to take the order."""
     with TemporaryFile("ab+") as notes:
-        tied = ["setpriv", "--pdeathsig", "TERM", *command]  # It must not outlive an arena that is killed.
+        tied = [sys.executable, "-I", "-S", "-c", TIED, *command]
         async with spawn(tied, os.environ, stderr=notes.fileno()) as process:
             supervisor = RemoteProcess(process, notes.fileno(), place, exhausted)
+            supervisor.machine = machine
             await supervisor.begin(order, seconds)
             yield supervisor
 

@@ -1,6 +1,7 @@
 """One sandbox, reached over SSH, however it was launched."""
 
-from collections.abc import AsyncIterator, Collection, Mapping
+import math
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -12,7 +13,8 @@ from msgspec import Meta, Struct
 from sandboxes.bridge import on_asyncio
 from sandboxes.channel import GuestGone, Guests
 from sandboxes.forward import Forward
-from sandboxes.spec import HOME, MIB, SCRATCH, TOOLBOX, Launched, Launcher, SandboxLost, SandboxWrecked, Spec
+from sandboxes.inside.signals import HOST_RAN_OUT
+from sandboxes.spec import COMPILER, PACKAGES, PROGRAMS, HOME, MIB, SCRATCH, TOOLBOX, Launched, Launcher, SandboxLost, SandboxWrecked, Spec
 from sandboxes.sshd import Server
 
 T = TypeVar("T")
@@ -20,7 +22,7 @@ Size = Annotated[int, Meta(ge=0)]
 
 BIN = f"{SCRATCH}/bin"
 ENVIRONMENT = {
-    "PATH": f"{BIN}:{TOOLBOX}/bin:/usr/bin:/bin",
+    "PATH": f"{BIN}:{TOOLBOX}/bin:{COMPILER}/bin:{PACKAGES}/bin:{PROGRAMS}/bin:/usr/bin:/bin",
     "HOME": HOME,
     "USER": "agent",
     "SHELL": "/bin/bash",
@@ -28,6 +30,8 @@ ENVIRONMENT = {
     "TERM": "dumb",
     "PYTHONUNBUFFERED": "1",  # So that a command which is stopped has shown its output.
 }
+# Libraries, and `nproc`, would otherwise count the host's cores.
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 KEPT_OUTPUT = 256 << 10
 MAX_OUTPUT = 1024 * MIB
 START_SECONDS = 300
@@ -62,6 +66,18 @@ class Usage(Struct, frozen=True):
     crowding: float  # The host's runnable processes per CPU, on average while commands ran.
 
 
+class Activity(Struct, frozen=True):
+    """Of the agent's processes."""
+
+    processes: Size
+    cpu_seconds: float
+    runnable: bool
+
+
+class _Paused(Struct):
+    paused: list[int]
+
+
 class _Got(Struct):
     sizes: list[Size | None]
 
@@ -74,20 +90,26 @@ class Sandbox:
     """Any method may raise `SandboxLost` or `SandboxWrecked`."""
 
     def __init__(self, spec: Spec, launched: Launched, connection: asyncssh.SSHClientConnection) -> None:
+        self.machine = launched.machine
         self._launched = launched
+        cpus = spec.resources.cpus
+        self._env = ENVIRONMENT | (dict.fromkeys(THREAD_COUNTS, str(cpus)) if cpus else {}) | dict(spec.env)
+        self._secrets = spec.secrets
+        self._deadlines: dict[trio.CancelScope, float] = {}  # For each command, the time it had left at a pause.
         self._connection = connection
-        self._guests = Guests(connection, spec.resources.memory_mib)
+        self._guests = Guests(connection, spec.resources)
         self._used = False
         self._jobs = False
 
-    async def run(self, command: str, seconds: float, env: Mapping[str, str] = {}) -> Result:
+    async def run(self, command: str, seconds: float, env: Mapping[str, str] = {}, cores: Sequence[int] = ()) -> Result:
         """Run a bash script in /workspace. A limit ends all its processes; otherwise its background jobs run on."""
         if self._connection.is_closed():
             raise await self._failure(suspect=self._jobs)
         self._used = self._jobs = True
         limits = {"keep": KEPT_OUTPUT, "most": MAX_OUTPUT}
-        arguments = {"env": {**ENVIRONMENT, **env}, "seconds": seconds, "scratch": SCRATCH, **limits}
-        with trio.move_on_after(seconds + GRACE_SECONDS):
+        arguments = {"env": {**self._env, **env}, "seconds": seconds, "scratch": SCRATCH, "cores": cores, **limits}
+        with trio.move_on_after(seconds + GRACE_SECONDS) as deadline:
+            self._deadlines[deadline] = math.inf
             try:
                 result, output = await self._request("run", arguments, command.encode(), Result)
             except GuestGone:
@@ -95,8 +117,13 @@ class Sandbox:
                 if not self._guests.complaints.tell():
                     raise SandboxLost(KILLED) from None
                 return Result(exit_code=None, size=0)
+            finally:
+                del self._deadlines[deadline]
+            self._raise_if_host_ran_out()
             if result.killed_from_outside:
                 raise SandboxLost(KILLED)
+            for secret in self._secrets:
+                output = output.replace(secret, b"[secret]")
             self._jobs, result.output = result.jobs, output
             return result
         if fault := await self._launched.outside_fault():  # A host that went silent is not the command's doing.
@@ -129,7 +156,25 @@ class Sandbox:
 
     async def usage(self) -> Usage:
         usage, _ = await self._transfer("usage", {}, b"", Usage)
+        self._raise_if_host_ran_out()
         return usage
+
+    async def activity(self, cores: Sequence[int]) -> Activity:
+        """It also holds the agent's processes to `cores`, if there are any."""
+        activity, _ = await self._transfer("activity", {"cores": cores}, b"", Activity)
+        return activity
+
+    async def pause(self, spare_cheap: bool) -> list[int]:
+        """Stop the agent's processes, and its commands' time limits. Gives what `resume` needs."""
+        reply, _ = await self._transfer("pause", {"spare_cheap": spare_cheap}, b"", _Paused)
+        for scope, left in self._deadlines.items() if reply.paused else ():
+            self._deadlines[scope], scope.deadline = min(left, scope.deadline - trio.current_time()), math.inf
+        return reply.paused
+
+    async def resume(self, paused: Sequence[int], cores: Sequence[int]) -> None:
+        for scope, left in self._deadlines.items():
+            self._deadlines[scope], scope.deadline = math.inf, min(scope.deadline, trio.current_time() + left)
+        await self._transfer("resume", {"paused": paused, "cores": cores}, b"", _Paused)
 
     async def listen(self, address: int | str) -> Forward:
         """Listen inside, on a loopback port or a Unix socket's path."""
@@ -139,6 +184,10 @@ class Sandbox:
         except (asyncssh.Error, asyncssh.ChannelListenError) as error:
             raise await self._failure(suspect=self._used) from error
         return forward
+
+    def _raise_if_host_ran_out(self) -> None:
+        if self._guests.complaints.tell() and HOST_RAN_OUT.encode() in self._guests.complaints.getvalue():
+            raise SandboxLost(HOST_RAN_OUT)
 
     async def _transfer(self, name: str, arguments: dict[str, Any], data: bytes, kind: type[T]) -> tuple[T, bytes]:
         with trio.move_on_after(FILE_SECONDS):
@@ -169,7 +218,7 @@ class Sandbox:
 @asynccontextmanager
 async def open_sandbox(launcher: Launcher, spec: Spec) -> AsyncIterator[Sandbox]:
     server = Server()
-    async with launcher.launch(spec, server.runtime()) as launched:
+    async with launcher.launch(spec, {**spec.files, **server.runtime()}) as launched:
         try:
             with trio.fail_after(START_SECONDS):
                 connection = await on_asyncio(server.connect(launched.socket))

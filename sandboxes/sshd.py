@@ -2,6 +2,7 @@
 
 import os
 import pwd
+from functools import cache
 from pathlib import Path
 from socket import socket
 
@@ -26,6 +27,12 @@ AllowStreamLocalForwarding remote
 """.encode()
 
 
+@cache
+def _guest() -> dict[str, bytes]:
+    sources = Path(__file__).with_name("inside").glob("[!_]*.py")
+    return {path.name: path.read_bytes() for path in sources if path.stem not in ("stub", "supervisor")}
+
+
 class Server:
     """Each has keys of its own, so one sandbox's files open no other."""
 
@@ -38,8 +45,7 @@ class Server:
             "sshd_config": _CONFIG,
             "host_key": self._host_key.export_private_key(),
             "authorized_keys": self._client_key.export_public_key(),
-            "signals.py": (Path(__file__).parent / "inside" / "signals.py").read_bytes(),
-            "guest": (Path(__file__).parent / "inside" / "guest.py").read_bytes(),
+            **_guest(),
         }
 
     async def connect(self, line: socket) -> asyncssh.SSHClientConnection:

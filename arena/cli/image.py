@@ -8,9 +8,8 @@ from arena.cli._shared import PATH
 
 @click.command(short_help="Write the image that Kubernetes sandboxes run.")
 @click.argument("file", type=PATH)
-@click.option("--package", "packages", multiple=True, metavar="NAME", help="A further Debian package.")
-def image(file: Path, packages: tuple[str, ...]) -> None:
-    """Write a small Debian system with the toolbox to FILE, a new tar archive of about 1 GB.
+def image(file: Path) -> None:
+    """Write the toolbox and the compiler to FILE, a new tar archive of about 2 GB.
 
     \b
     Example:
@@ -22,6 +21,6 @@ def image(file: Path, packages: tuple[str, ...]) -> None:
     from sandboxes.launchers._pod import write_image
 
     try:
-        write_image(file, packages, lambda text: print(text, file=sys.stderr))
+        write_image(file, lambda text: print(text, file=sys.stderr))
     except OSError as error:
         raise UsageError(f"{error.filename or file}: {error.strerror}") from None

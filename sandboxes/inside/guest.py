@@ -15,12 +15,9 @@ import time
 from _thread import start_new_thread
 from functools import cache, partial
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sandboxes.inside import signals
-else:
-    sys.path.append(os.path.dirname(__file__))
-    import signals
+from . import processes, signals
+from .memory import Memory
+from .processes import agents, proc
 
 Header = dict[str, object]
 Reply = tuple[Header, bytes]
@@ -29,11 +26,13 @@ WATCHED = ("/output", "/workspace")
 UNWATCHED = ("__pycache__", ".git", "node_modules", "site-packages")
 MAX_ENTRIES = 10_000  # In each watched folder.
 CHUNK = 1 << 16
-PATROL_SECONDS = 0.25
 # Bash says nothing of a process that is killed early in a pipeline, so a script that ends in one is made to.
 PIPED = b'\n{ set -- $? "${PIPESTATUS[@]}"; echo "$@" > "$0"; exit "$1"; } 2> /dev/null'
 witness = cache(signals.Witness)
+PATROL_SECONDS = (0.02, 0.25)  # The nearer a sandbox is to its memory, the sooner it is checked again.
 LOADS: list[float] = []  # Sampled while commands or their jobs run.
+memory: Memory
+child_ended: int
 
 
 class Output:
@@ -52,7 +51,7 @@ class Output:
         return bool(chunk)
 
 
-def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int, scratch: str) -> Reply:
+def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int, scratch: str, cores: list[int]) -> Reply:
     mark = f"{os.getpid()}-{time.monotonic_ns()}"
     path = f"{scratch}/command-{mark}"
     pipe, inlet = os.pipe()
@@ -74,7 +73,7 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
             setpgroup=0,
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
         )
-        pid = witness().start(spawn)
+        pid = witness().start(partial(processes.started_on, cores, spawn))
     except OSError as error:
         os.close(pipe)
         message = f"cannot start the command: {error}\n".encode()
@@ -91,6 +90,7 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
     code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
     piped = words if all(map(bytes.isdigit, words := signals.read(path).split())) else []
     attempt(os.unlink, path)
+    stopped = stopped or ("memory" if memory.enforce() else None)
     killed = not stopped and witness().killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
     header = {"exit_code": code, "size": output.size, "stopped": stopped, "killed_from_outside": killed}
     return {**header, **state()}, bytes(output.kept)
@@ -98,38 +98,36 @@ def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int
 
 def follow(pid: int, pipe: int, output: Output, end: float, most: int) -> tuple[int | None, str | None]:
     """Read until the shell exits, which gives its status, or until a limit is passed, which gives its name."""
-    sources = [pipe, CHILD_ENDED, 0]
-    stopped, due = None, time.monotonic() + PATROL_SECONDS
+    sources = [pipe, child_ended, 0]
+    stopped, patrolled, due = None, time.monotonic(), time.monotonic() + patrol_seconds()
     while (now := time.monotonic()) < end:
-        ready = select.select(sources, [], [], min(end - now, PATROL_SECONDS))[0]
+        ready = select.select(sources, [], [], max(0, min(end, due) - now))[0]
         if 0 in ready:  # The arena hung up.
             break
         if pipe in ready and not output.read(pipe):
             sources.remove(pipe)
         if output.size > most:
             return None, "output"
-        if CHILD_ENDED in ready:
-            os.read(CHILD_ENDED, CHUNK)
+        if child_ended in ready:
+            os.read(child_ended, CHUNK)
             ended, status = os.waitpid(pid, os.WNOHANG)
             if ended:
                 return status, stopped
-        if now > due:
-            stopped, due = "memory" if patrol() else stopped, now + PATROL_SECONDS
-            LOADS.append(load())
+        if (now := time.monotonic()) >= due:
+            if processes.status(pid)[0] == b"T":  # Paused, in the queue for cores.
+                end += now - patrolled
+            stopped = "memory" if patrol() else stopped
+            patrolled, due = now, time.monotonic() + patrol_seconds()
     return None, "time"
 
 
 def patrol() -> bool:
-    """Kill the largest processes until the rest fit in the sandbox's memory. Says whether any had to go."""
-    if sum(kibibytes(pid, "status", b"RssAnon:") for pid in processes()) <= MEMORY_KIB:
-        return False
-    # Dearer to measure, but it does not count a parent's pages again in each forked worker.
-    shares = sorted((kibibytes(pid, "smaps_rollup", b"Pss_Anon:"), pid) for pid in processes())
-    count = len(shares)
-    while sum(size for size, _ in shares) > MEMORY_KIB:
-        signals.mark("signal-9")
-        attempt(os.kill, shares.pop()[1], signal.SIGKILL)
-    return len(shares) < count
+    LOADS.append(load())
+    return memory.enforce()
+
+
+def patrol_seconds() -> float:
+    return min(max(memory.safe_seconds, PATROL_SECONDS[0]), PATROL_SECONDS[1])
 
 
 def sacrifice(pid: int) -> None:
@@ -168,28 +166,11 @@ def kill(group: int, mark: str) -> None:
     """End a command's process group, and those of its processes that left the group."""
     attempt(os.killpg, group, signal.SIGKILL)
     for _ in range(100):
-        strays = [pid for pid in processes() if f"ARENA_COMMAND={mark}\0".encode() in proc(pid, "environ")]
+        strays = [pid for pid in processes.everyone() if f"ARENA_COMMAND={mark}\0".encode() in proc(pid, "environ")]
         if not strays:
             return
         for pid in strays:
             attempt(os.kill, pid, signal.SIGKILL)
-
-
-def processes() -> list[int]:
-    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
-
-
-def proc(pid: int, name: str) -> bytes:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
-
-
-def kibibytes(pid: int, name: str, label: bytes) -> int:
-    rest = proc(pid, name).partition(b"\n" + label)[2]
-    return int(rest.split()[0]) if rest else 0
 
 
 def attempt(action: object, *args: object) -> None:
@@ -224,18 +205,29 @@ def listing() -> dict[str, tuple[int, int, bool]]:
 
 
 def state() -> Header:
-    return {"stamp": hash(tuple(listing().items())), "jobs": jobs()}
+    return {"stamp": hash(tuple(listing().items())), "jobs": bool(memory.pids)}
 
 
 def usage(_: bytes) -> Reply:
-    # A process that has ended is counted with whichever reaped it.
-    ticks = (field for pid in processes() for field in proc(pid, "stat").rpartition(b")")[2].split()[11:15])
-    seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    seconds = processes.cpu_seconds(processes.everyone())
     return {"cpu_seconds": seconds, "crowding": sum(LOADS) / len(LOADS) if LOADS else load()}, b""
 
 
-def jobs() -> bool:
-    return len(processes()) > AT_REST
+def activity(_: bytes, cores: list[int]) -> Reply:
+    """It also brings back any thread that has left its cores."""
+    pids = agents()
+    for thread in processes.threads(pids):
+        processes.pin(thread, cores)
+    return {"processes": len(pids), "cpu_seconds": processes.cpu_seconds(pids), "runnable": processes.runnable(pids)}, b""
+
+
+def pause(_: bytes, spare_cheap: bool) -> Reply:
+    return {"paused": processes.pause(spare_cheap)}, b""
+
+
+def resume(_: bytes, paused: list[int], cores: list[int]) -> Reply:
+    processes.resume(paused, cores)
+    return {"paused": []}, b""
 
 
 def scan(_: bytes) -> Reply:
@@ -277,26 +269,24 @@ def put(data: bytes, files: list[tuple[str, int, int]], strict: bool = False) ->
     return {"error": None}, b""
 
 
-def serve() -> None:
-    operations = {"run": run, "scan": scan, "get": get, "put": put, "usage": usage}
+def serve(limit: int, quota: int, folders: list[str]) -> None:
+    global memory, child_ended
+    memory = Memory(limit, quota, folders)
+    child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(wakeup)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    operations = {one.__name__: one for one in (run, scan, get, put, usage, activity, pause, resume)}
+    left_jobs = bool(agents())
     while True:
-        while jobs() and not select.select([0], [], [], PATROL_SECONDS)[0]:
+        while left_jobs and not select.select([0], [], [], patrol_seconds())[0]:
             patrol()
-            LOADS.append(load())
+            left_jobs = bool(memory.pids)
         if not (lengths := sys.stdin.buffer.read(8)):
             os._exit(0)
         header, data = map(sys.stdin.buffer.read, struct.unpack("!II", lengths))
         name, arguments = json.loads(header)
         reply, data = operations[name](data, **arguments)  # type: ignore[operator]
+        left_jobs = bool(reply.get("jobs", left_jobs))
         header = json.dumps(reply).encode()
         sys.stdout.buffer.write(struct.pack("!II", len(header), len(data)) + header + data)
         sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    MEMORY_KIB = int(sys.argv[1]) << 10
-    AT_REST = sum(b"ARENA_COMMAND=" not in proc(pid, "environ") for pid in processes())
-    CHILD_ENDED, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-    signal.set_wakeup_fd(wakeup)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    serve()

@@ -19,6 +19,8 @@ MARKS = "/run/session"
 DEADLY = {9: b"Killed", 15: b"Terminated"}  # With the word by which a shell reports it.
 HARMLESS = (0, 17, 18, 23, 28)
 SERVERS = (b"sshd", b"arena-guest")
+HOST_RAN_OUT = "the host ran out of memory, and killed a process of the sandbox"
+CGROUP = "/sys/fs/cgroup"  # The sandbox's own, if it has one.
 REPORT_SECONDS = 1  # For sshd to pass a report on, before the signal lands.
 
 # The kernel's name for the machine, and its numbers for seccomp, kill, tgkill and exit_group.
@@ -38,7 +40,7 @@ class Witness:
         self._orders: SimpleQueue[Callable[[], int]] = SimpleQueue()
         self._results: SimpleQueue[int | OSError] = SimpleQueue()
         self._watching = False
-        self._oom_kills = oom_kills()
+        self._oom_events = own_oom_events()
         start_new_thread(self._serve, ())
 
     def start(self, spawn: Callable[[], int]) -> int:
@@ -54,7 +56,7 @@ class Witness:
             reported = re.search(rb"%b: line \d+: +\d+ %b" % (script.encode(), word), tail)
             if (reported or 128 + number in statuses) and not marked(f"signal-{number}", since):
                 chosen = marked(f"exit-{128 + number}", since) and word not in tail
-                return self._watching and not chosen and oom_kills() == self._oom_kills
+                return self._watching and not chosen and own_oom_events() == self._oom_events
         return False
 
     def _serve(self) -> None:
@@ -151,9 +153,15 @@ def report(text: str) -> None:
     os.write(2, f"{text}\n".encode())
 
 
+def own_oom_events() -> list[bytes]:
+    """How often the sandbox has met its own cgroup's limit, at which the kernel kills without a system call."""
+    second, first = read(f"{CGROUP}/memory.events"), read(f"{CGROUP}/memory/memory.oom_control")
+    return re.findall(rb"\noom \d+", second) or re.findall(rb"\noom_kill \d+", first)
+
+
 def oom_kills() -> list[bytes]:
-    """The kernel kills for memory without a system call."""
-    return re.findall(rb"\noom_kill \d+", read("/proc/vmstat"))
+    """How many processes the kernel has killed for memory: in the sandbox if that is known, or else on the host."""
+    return re.findall(rb"\noom_kill \d+", read(f"{CGROUP}/memory.events") or read("/proc/vmstat"))
 
 
 def read(path: str) -> bytes:

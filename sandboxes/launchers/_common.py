@@ -14,6 +14,9 @@ import trio
 
 from sandboxes.launchers.local import REMEDY
 from sandboxes.remote import RemoteProcess
+from sandboxes.bubblewrap import SYSTEM
+from sandboxes.building import call
+from sandboxes.cache import built, digest
 from sandboxes.spec import SandboxLost, SetupError, Spec
 from sandboxes.toolbox import PYTHON
 
@@ -43,6 +46,19 @@ class Users:
             yield uid
         finally:
             self._free.appendleft(uid)
+
+
+def bare_root() -> Path:
+    """A root file system for containers, with the same links into the toolbox as bubblewrap makes. It blocks."""
+
+    def build(folder: Path) -> None:
+        for path, target in SYSTEM.items():
+            (link := folder / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
+        (folder / "etc").mkdir()
+        call("chmod", "-R", "a+rX", folder)
+
+    return built(f"root-{digest(SYSTEM)}", build)
 
 
 def new_name(spec: Spec) -> str:

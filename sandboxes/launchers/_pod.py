@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sandboxes.launchers import _debian
-from sandboxes.launchers._common import LABEL, SPARE_MIB, Options
+from sandboxes.extra_tools import compiler, compiler_name
+from sandboxes.bubblewrap import folder_mib
+from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, bare_root
 from sandboxes.remote import in_container
-from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Spec
-from sandboxes.toolbox import toolbox
+from sandboxes.spec import COMPILER, RUNTIME, TOOLBOX, WRITABLE, Report, Spec
+from sandboxes.toolbox import toolbox, toolbox_name
 
 Manifest = dict[str, Any]
 
 NETWORK = f"{LABEL}-network"  # A label: "none" for sandboxes, and "probe" for the pods that test that.
-EDITION = "/opt/edition"  # A link in the image, whose target is its toolbox's name.
+EDITION = "/opt/edition"  # A link in the image, whose target is the names of its toolbox and compiler.
 MOUNTS = "/mounts"
 LOCKED = {"readOnlyRootFilesystem": True, "allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
@@ -27,18 +28,22 @@ class KubernetesOptions(Options, frozen=True):
     pull_secret: str | None = None
 
 
-def write_image(file: Path, packages: Sequence[str], report: Report) -> None:
-    """A root file system with the toolbox, as an archive for `podman import`. It blocks."""
-    tools, root = toolbox(report), _debian.root(packages, report)
-    links = {"/etc/passwd": f"{RUNTIME}/passwd", "/etc/group": f"{RUNTIME}/group", EDITION: tools.name}
+def edition() -> str:
+    return f"{toolbox_name()}+{compiler_name()}"
+
+
+def write_image(file: Path, report: Report) -> None:
+    """A root file system with the toolbox and the compiler, as an archive for `podman import`. It blocks."""
+    folders = {"": bare_root(), TOOLBOX: toolbox(report), COMPILER: compiler(report).folder}
+    links = {"/etc/passwd": f"{RUNTIME}/passwd", "/etc/group": f"{RUNTIME}/group", EDITION: edition()}
 
     def as_root(entry: tarfile.TarInfo) -> tarfile.TarInfo:
         entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
         return entry
 
     with tarfile.open(file, "x") as archive:
-        archive.add(root, ".", filter=as_root)
-        archive.add(tools, f".{TOOLBOX}", filter=as_root)
+        for path, folder in folders.items():
+            archive.add(folder, f".{path}", filter=as_root)
         for path, target in links.items():
             link = tarfile.TarInfo(f".{path}")
             link.type, link.linkname = tarfile.SYMTYPE, target
@@ -79,7 +84,7 @@ def pod(
         "command": ["timeout", "1h", "sh", "-c", f"until [ -e {MOUNTS}/loaded ]; do sleep 0.1; done"],
         "volumeMounts": [{"name": "mounts", "mountPath": MOUNTS}],
     }
-    in_memory = {"medium": "Memory", "sizeLimit": f"{share.disk_mib}Mi"}
+    in_memory = {"medium": "Memory", "sizeLimit": f"{folder_mib(share)}Mi"}
     user = {"runAsUser": uid, "runAsGroup": uid, "runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
     return {
         "apiVersion": "v1",

@@ -13,7 +13,7 @@ DRAIN_SECONDS = 120
 class HostSlots:
     def __init__(self, slots: Mapping[str, int]) -> None:
         self._slots = slots
-        self._free = {name: set(range(count)) for name, count in slots.items()}
+        self._free = dict(slots)
         self._drained_until = dict.fromkeys(slots, -math.inf)
         self._changed = trio.Event()
 
@@ -27,17 +27,17 @@ class HostSlots:
         return [name for name, until in known.items() if until < time.monotonic()] or list(known)
 
     @asynccontextmanager
-    async def slot(self, but: Collection[str]) -> AsyncIterator[tuple[str, int]]:
-        """Wait for a slot on the emptiest candidate. Yields its name, and the slot's number there."""
+    async def slot(self, but: Collection[str]) -> AsyncIterator[str]:
+        """Wait for a slot on the emptiest candidate. Yields its name."""
         while not (vacant := [name for name in self.candidates(but) if self._free[name]]):
             with trio.move_on_after(DRAIN_SECONDS):
                 await self._changed.wait()
-        name = max(vacant, key=lambda name: len(self._free[name]) / self._slots[name])
-        self._free[name].remove(number := min(self._free[name]))
+        name = max(vacant, key=lambda name: self._free[name] / self._slots[name])
+        self._free[name] -= 1
         try:
-            yield name, number
+            yield name
         finally:
-            self._free[name].add(number)
+            self._free[name] += 1
             self._wake()
 
     def _wake(self) -> None:

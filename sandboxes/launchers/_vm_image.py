@@ -17,9 +17,9 @@ PARTS = ("kernel", "initramfs", "root.ext4")
 BLOCK = 4096
 
 
-def image(packages: Sequence[str], report: Report) -> Path:
+def image(report: Report) -> Path:
     """A folder with the PARTS. It blocks."""
-    root = _debian.root(["busybox-static", *packages], report)
+    root = _debian.root(["busybox-static"], report)
 
     def build(folder: Path) -> None:
         report(f"Building the virtual machine's image, once, in {folder}")

@@ -12,11 +12,12 @@ import trio
 
 from sandboxes import bubblewrap, sshd
 from sandboxes.cache import built, digest
-from sandboxes.cargo import in_thread, packed
+from sandboxes.cached_folders import in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
-from sandboxes.launchers import _debian
+from sandboxes.machine import this_machine
 from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, Users, ask, decoded, new_name, require, tarred, tried
 from sandboxes.remote import START_SECONDS, RemoteProcess, container_order, in_container, start_remote
+from sandboxes.launchers._common import bare_root
 from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -35,7 +36,6 @@ SPARE_PROCESSES = 8
 class ContainerOptions(Options, frozen=True):
     engine: Literal["podman", "docker"] | None = None  # Podman, if it is installed.
     image: str | None = None  # The user's own. The toolbox is added to it.
-    packages: tuple[str, ...] = ()  # Further Debian packages for the image that is built otherwise.
 
 
 class Container:
@@ -43,6 +43,7 @@ class Container:
     _image: str
 
     def __init__(self, engine: str, options: ContainerOptions) -> None:
+        self.machines = [this_machine()]
         self._engine = engine
         self._options = options
         self._users = Users()
@@ -56,7 +57,7 @@ class Container:
             if left := (await ask(self._engine, "ps", "--all", "--quiet", f"--filter=label={LABEL}={label}")).split():
                 await self._remove(*left)
             self._toolbox = await in_thread(toolbox, report)
-            self._image = self._options.image or await self._import(report)
+            self._image = self._options.image or await self._import()
             held = WITHOUT_CGROUPS | await tried(partial(self.confine, Spec(label, resources), {}, seconds=math.inf))
             return held | {"image": await ask(self._engine, "image", "inspect", "--format={{.Id}}", self._image)}
         except SandboxLost as error:
@@ -79,7 +80,7 @@ class Container:
         with self._users.lend() as uid:
             command, order = await self._command(name, uid, spec), container_order(spec.resources, runtime, argv)
             try:
-                async with start_remote(command, order, "the container", seconds, exhausted) as supervisor:
+                async with start_remote(command, order, "the container", seconds, exhausted, this_machine()) as supervisor:
                     yield supervisor
             finally:
                 with trio.CancelScope(shield=True), suppress(SandboxLost):
@@ -94,7 +95,7 @@ class Container:
         words += [f"--{kind}={share.memory_mib + SPARE_MIB}m" for kind in ("memory", "memory-swap")]
         words += [f"--cpus={share.cpus}"] if share.cpus else []
         owned = "U,notmpcopyup" if self._engine == "podman" else f"uid={uid}"
-        words += [f"--tmpfs={path}:exec,{owned},size={share.disk_mib}m" for path in (*WRITABLE, RUNTIME)]
+        words += [f"--tmpfs={path}:exec,{owned},size={bubblewrap.folder_mib(share)}m" for path in (*WRITABLE, RUNTIME)]
         words += [f"--volume={source}:{path}:ro" for path, source in mounts.items()]
         return [self._engine, "run", *words, f"--entrypoint={program}", "--", self._image, *arguments]
 
@@ -102,8 +103,8 @@ class Container:
         at_once = ["--time=0"] if self._engine == "podman" else []
         await ask(self._engine, "rm", "--force", "--volumes", *at_once, *names)
 
-    async def _import(self, report: Report) -> str:
-        root = await in_thread(_debian.root, self._options.packages, report)
+    async def _import(self) -> str:
+        root = await in_thread(bare_root)
         image = f"localhost/or-arena:{root.name}"
         if not await ask(self._engine, "images", "--quiet", image):
             async with tarred(root) as stream:

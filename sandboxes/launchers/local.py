@@ -7,7 +7,7 @@ from typing import Any
 import trio
 
 from sandboxes import sshd
-from sandboxes.cores import Cores
+from sandboxes.machine import this_machine
 from sandboxes.host import Host
 from sandboxes.process import Process, spawn
 from sandboxes.spec import Report, Resources, SetupError, Spec
@@ -23,17 +23,20 @@ The sandbox needs unprivileged user namespaces.
 class Local:
     _host: Host
 
+    def __init__(self) -> None:
+        self.machines = [this_machine()]
+
     @property
     def jail(self) -> "Local":
         return self
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
-        self._host = await trio.to_thread.run_sync(lambda: Host(toolbox(report), Cores()), abandon_on_cancel=True)
+        self._host = await trio.to_thread.run_sync(lambda: Host(toolbox(report)), abandon_on_cancel=True)
         async with self.confine(Spec(label, resources), {}, ["/bin/true"]) as trial:
             await trial.wait(60)
             if trial.popen.returncode != 0:
                 raise SetupError(f"cannot make a sandbox: {trial.complaint()}\n{REMEDY}")
-        return self._host.enforcement(resources)
+        return self._host.enforcement()
 
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[Process]:
         return self.confine(spec, runtime, sshd.ARGV)

@@ -12,11 +12,12 @@ from typing import Any, Literal
 from msgspec import structs
 
 from sandboxes import sshd
-from sandboxes.cargo import CachedFolder, essentials, in_thread, packed
+from sandboxes.cached_folders import CachedFolder, essentials, in_thread, packed
 from sandboxes.launchers import _vm_image
 from sandboxes.launchers._common import Options, decoded, require, tried
 from sandboxes.launchers.local import Local
 from sandboxes.remote import START_SECONDS, RemoteProcess, on_host, start_remote
+from sandboxes.machine import this_machine
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 QEMU = "qemu-system-x86_64"
@@ -33,7 +34,6 @@ ACCELERATORS = {"kvm": ("-accel", "kvm", "-cpu", "host"), "tcg": ("-accel", "tcg
 
 class QemuOptions(Options, frozen=True):
     accelerator: Literal["auto", "kvm", "tcg"] = "auto"
-    packages: tuple[str, ...] = ()  # Further Debian packages for the image.
     image: str | None = None  # A folder with an image that was built on another machine.
 
 
@@ -44,6 +44,7 @@ class Qemu:
 
     def __init__(self, options: QemuOptions) -> None:
         self.jail = Local()
+        self.machines = [this_machine()]
         self._options = options
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
@@ -65,7 +66,7 @@ class Qemu:
 
     async def _find_image(self, report: Report) -> Path:
         if self._options.image is None:
-            return await in_thread(_vm_image.image, self._options.packages, report)
+            return await in_thread(_vm_image.image, report)
         image = Path(self._options.image).expanduser()
         if missing := [part for part in _vm_image.PARTS if not (image / part).is_file()]:
             raise SetupError(f"{image} is no virtual machine's image: it has no {missing[0]}")
@@ -85,10 +86,10 @@ class Qemu:
 
         toolbox, kit = map(inside, self._essentials)
         disks = [self._image / "root.ext4", *[await in_thread(_vm_image.disk, folder) for folder in folders]]
-        there = structs.replace(spec, mounts={path: inside(cached) for path, cached in mounts.items()}, secrets=())
+        there = structs.replace(spec, mounts={path: inside(cached) for path, cached in mounts.items()})
         command = self._command(spec, disks, on_host(toolbox, kit))
         async with start_remote(
-            command, (toolbox, 0, there, dict(runtime), argv), "the virtual machine", seconds
+            command, (toolbox, None, there, dict(runtime), argv), "the virtual machine", seconds, machine=this_machine()
         ) as supervisor:
             yield supervisor
 

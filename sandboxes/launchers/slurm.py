@@ -13,7 +13,7 @@ from msgspec import structs
 
 from sandboxes import sshd
 from sandboxes.cache import cache_folder
-from sandboxes.cargo import CachedFolder, essentials, packed
+from sandboxes.cached_folders import CachedFolder, essentials, packed
 from sandboxes.launchers._common import SPARE_MIB, Options, ask, decoded, require, tried
 from sandboxes.launchers.local import Local
 from sandboxes.remote import RemoteProcess, on_host, start_remote
@@ -37,6 +37,7 @@ class Slurm:
 
     def __init__(self, options: SlurmOptions) -> None:
         self.jail = Local()  # Verifiers never leave the arena's machine.
+        self.machines = ()
         self._options = options
         self._numbers = count()
 

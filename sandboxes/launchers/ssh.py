@@ -9,17 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 import trio
 from msgspec import Meta, structs
 
 from sandboxes import sshd
 from sandboxes.cache import digest
-from sandboxes.cargo import CachedFolder, essentials, packed
+from sandboxes.cached_folders import CachedFolder, essentials, packed
 from sandboxes.launchers._common import Options, ask, decoded, require, tarred, tried
 from sandboxes.launchers._slots import HostSlots
 from sandboxes.launchers.local import Local
 from sandboxes.remote import RemoteProcess, on_host, start_remote
-from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
+from sandboxes.scheduling.scheduler import require_cores
+from sandboxes.spec import Machine, Report, Resources, SandboxLost, SetupError, Spec
 
 # These outrank the user's own settings: no prompt, no unknown host key, and nothing of theirs within a host's reach.
 SETTINGS = (
@@ -36,10 +38,11 @@ class SshOptions(Options, frozen=True):
     config: str | None = None  # In place of ~/.ssh/config.
 
 
-class Machine:
+class SshHost:
     def __init__(self, name: str, options: SshOptions) -> None:
         config = ("-F", str(Path(options.config).expanduser())) if options.config else ()
         self.name = name
+        self.machine: Machine | None = None
         self._ssh = ["ssh", *config, *(f"-o{setting}" for setting in SETTINGS), "--", name]
         self._folder = options.folder.removeprefix("~/")
         self._shipped: dict[Path, Path] = {}
@@ -50,19 +53,23 @@ class Machine:
     async def confine(
         self,
         tools: tuple[CachedFolder, CachedFolder],
-        slot: int,
         spec: Spec,
         runtime: Mapping[str, bytes],
         argv: Sequence[str],
     ) -> AsyncIterator[RemoteProcess]:
         toolbox, kit = [await self._ship(cached, spec.label) for cached in tools]
         mounts = {path: await self._ship(cached, spec.label) for path, cached in (await packed(spec.mounts)).items()}
-        order = (toolbox, slot, structs.replace(spec, mounts=mounts), dict(runtime), argv)
+        order = (toolbox, None, structs.replace(spec, mounts=mounts), dict(runtime), argv)
         command = [*self._ssh, shlex.join(["exec", *on_host(toolbox, kit)])]
         async with AsyncExitStack() as stack:
             async with self._logins:
-                supervisor = await stack.enter_async_context(start_remote(command, order, f"host {self.name}"))
+                supervisor = await stack.enter_async_context(start_remote(command, order, f"host {self.name}", machine=self.machine))
             yield supervisor
+
+    async def describe(self, tools: tuple[CachedFolder, CachedFolder], label: str) -> Machine:
+        toolbox, kit = [await self._ship(cached, label) for cached in tools]
+        said = await self._shell(shlex.join([*on_host(toolbox, kit), "describe"]))
+        return msgspec.json.decode(said, type=Machine)
 
     async def _ship(self, cached: CachedFolder, label: str) -> Path:
         """Where `cached` is on this machine. It is sent unless some run has already sent the whole of it."""
@@ -91,25 +98,30 @@ class Ssh:
 
     def __init__(self, options: SshOptions) -> None:
         self.jail = Local()  # Verifiers never leave the arena's machine.
-        self._machines = {name: Machine(name, options) for name in options.hosts}
+        self.machines: list[Machine] = []
+        self._hosts = {name: SshHost(name, options) for name in options.hosts}
         self._slots = HostSlots(options.hosts)
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
         await self.jail.prepare(label, resources, report)
         self._tools = await essentials(report)
         held: dict[str, dict[str, str]] = {}
-        faults: dict[str, SetupError] = {}
+        faults: dict[str, Exception] = {}
 
-        async def examine(machine: Machine) -> None:
+        async def examine(host: SshHost) -> None:
             try:
-                held[machine.name] = await tried(partial(machine.confine, self._tools, 0, Spec(label, resources), {}))
-            except SetupError as error:
-                faults[machine.name] = error
+                limits = await tried(partial(host.confine, self._tools, Spec(label, resources), {}))
+                host.machine = await host.describe(self._tools, label)
+                require_cores(host.machine, resources)
+                held[host.name] = limits
+                self.machines.append(host.machine)
+            except (SetupError, SandboxLost) as error:
+                faults[host.name] = error
 
         report("Checking the hosts, and sending the toolbox to any that lacks it")
         async with trio.open_nursery() as nursery:
-            for machine in self._machines.values():
-                nursery.start_soon(examine, machine)
+            for host in self._hosts.values():
+                nursery.start_soon(examine, host)
         if not held:
             causes = "\n".join(f"{name}: {fault}" for name, fault in sorted(faults.items()))
             raise SetupError(f"no host works. `ssh HOST true` must succeed without asking anything.\n{causes}")
@@ -123,9 +135,9 @@ class Ssh:
     async def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AsyncIterator[RemoteProcess]:
         failed: dict[str, str] = {}
         while self._slots.candidates(failed):
-            async with self._slots.slot(failed) as (name, slot), AsyncExitStack() as stack:
+            async with self._slots.slot(failed) as name, AsyncExitStack() as stack:
                 try:
-                    confined = self._machines[name].confine(self._tools, slot, spec, runtime, sshd.ARGV)
+                    confined = self._hosts[name].confine(self._tools, spec, runtime, sshd.ARGV)
                     supervisor = await stack.enter_async_context(confined)
                 except SandboxLost as error:
                     failed[name] = str(error)

@@ -6,7 +6,8 @@ from functools import partial
 from orsim.offline.models import fetch
 from sandboxes.building import from_conda_forge
 from sandboxes.cache import built
-from sandboxes.launchers import _debian, _vm_image
+from sandboxes.extra_tools import compiler
+from sandboxes.launchers import _vm_image
 from sandboxes.toolbox import toolbox
 
 CLUSTER = ("kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-client 1.34.*", "etcd")
@@ -15,11 +16,10 @@ CLUSTER = ("kubernetes-server 1.34.*", "kubernetes-node 1.34.*", "kubernetes-cli
 if __name__ == "__main__":
     names, report = set(sys.argv[1:]), partial(print, file=sys.stderr)
     toolbox(report)
+    compiler(report)
     fetch()
     if "qemu" in names:
-        _vm_image.image((), report)
-    if names & {"container", "kubernetes"}:
-        _debian.root((), report)
+        _vm_image.image(report)
     if "kubernetes" in names:
         print(built("test-cluster", partial(from_conda_forge, CLUSTER)) / "bin")
     else:

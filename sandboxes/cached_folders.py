@@ -10,14 +10,13 @@ import trio
 from msgspec import Struct
 
 from sandboxes.building import call
-from sandboxes.cache import built, cache_folder
-from sandboxes.cache import digest as digest
+from sandboxes.cache import built, cache_folder, digest
 from sandboxes.spec import Report, SandboxLost, SetupError
 from sandboxes.toolbox import toolbox
 
 T = TypeVar("T")
 PACKAGE = Path(__file__).parent
-KIT = ("__init__", "bubblewrap", "cgroups", "cores", "host", "spec", "inside/__init__", "inside/supervisor")
+KIT = ("__init__", "bubblewrap", "cgroups", "host", "machine", "spec", "inside/__init__", "inside/supervisor")
 
 
 class CachedFolder(Struct, frozen=True):
