@@ -13,6 +13,10 @@ Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0, lt=1e12)]
 Dollars = Annotated[float, Meta(ge=0, lt=1e12)]
 
+# Not an option of the installer's, nor an address or a path, which could hold a password or change unseen.
+Requirement = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.\[\],<>=!~*+| -]*\Z")]
+Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
+
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Part of the settings. A misspelt key is an error."""
@@ -38,7 +42,16 @@ class Model(Section, frozen=True):
     context_window: Count | None = None  # Tokens. For a CLI agent that does not know the model.
 
 
-class Entrant(Section, frozen=True):
+class Additions(Section, frozen=True, kw_only=True):
+    """To the tools that every sandbox has, for a whole run or for one entrant."""
+
+    packages: tuple[Requirement, ...] = ()  # From PyPI.
+    programs: tuple[Requirement, ...] = ()  # From conda-forge.
+    secret_variables: tuple[Variable, ...] = ()  # The names of variables to pass on, never their values.
+    secret_files: dict[Variable, str] = {}  # Each variable is set to the path of that file's copy in the sandbox.
+
+
+class Entrant(Additions, frozen=True):
     name: str
     agent: str
     model: Model | None = None
@@ -68,7 +81,7 @@ class Limits(Section, frozen=True):
     max_attempts: Count = 5
 
 
-class Settings(Section, frozen=True):
+class Settings(Additions, frozen=True):
     tasks: tuple[str, ...] = ()
     entrants: tuple[Entrant, ...] = ()
     repeats: Count = 1

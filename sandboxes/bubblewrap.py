@@ -1,7 +1,6 @@
 """The bubblewrap options that make a sandbox. It shows nothing of the host but its mounts."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sandboxes.spec import MIB, RUNTIME, TOOLBOX, WRITABLE, Resources, Spec

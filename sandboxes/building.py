@@ -52,7 +52,7 @@ def from_conda_forge(packages: Sequence[str], folder: Path, seen_as: str | None 
 def finish(folder: Path, built_with: Path, seen_as: str) -> None:
     """Point the scripts in a folder's bin at where a sandbox sees `built_with`, and let any user read it all."""
     for script in folder.glob("bin/*"):
-        if script.is_file() and not script.is_symlink() and (text := script.read_bytes()).startswith(b"#!"):
-            if (moved := text.replace(bytes(built_with), seen_as.encode())) != text:
-                script.write_bytes(moved)
+        text = script.read_bytes() if script.is_file() and not script.is_symlink() else b""
+        if text.startswith(b"#!") and bytes(built_with) in text:
+            script.write_bytes(text.replace(bytes(built_with), seen_as.encode()))
     call("chmod", "-R", "a+rX", folder)  # Whatever the umask: root's sandboxes run as another user.

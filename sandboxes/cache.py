@@ -20,7 +20,7 @@ def digest(*recipe: object) -> str:
     return sha256(repr(recipe).encode()).hexdigest()[:12]
 
 
-def built(name: str, build: Callable[[Path], None]) -> Path:
+def built(name: str, build: Callable[[Path], object]) -> Path:
     """The cache's folder `name`, which `build` fills unless some process has already finished doing so. It blocks."""
     folder = cache_folder() / name
     finished = folder / ".built"

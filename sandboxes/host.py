@@ -7,17 +7,18 @@ So it, and all that it imports, may use only the standard library and msgspec.
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from sandboxes import bubblewrap, cgroups
-import sys
 import msgspec
-from sandboxes.machine import some_cores, this_machine
+
+from sandboxes import bubblewrap, cgroups
 from sandboxes.inside import supervisor
-from sandboxes.spec import TOOLBOX, Resources, Spec
+from sandboxes.machine import some_cores, this_machine
+from sandboxes.spec import TOOLBOX, Spec
 
 NOBODY = 65534
 WITHOUT_CGROUPS = {

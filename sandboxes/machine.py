@@ -1,4 +1,4 @@
-"""What this machine has to share out. It also runs on SSH hosts, so it may use only the standard library and msgspec."""
+"""What this machine has to share out. It runs on SSH hosts too, with the standard library and msgspec."""
 
 import os
 import platform
@@ -19,7 +19,9 @@ def this_machine() -> Machine:
     count = min([len(cores), *(max(1, quota // period) for quota, period in _limits("cpu.max"))])
     if count < len(cores):
         cores = some_cores(count, crc32(platform.node().encode()))
-    memory = min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *(most for (most,) in _limits("memory.max"))])
+    memory = min(
+        [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *(most for (most,) in _limits("memory.max"))]
+    )
     return Machine(Path("/proc/sys/kernel/random/boot_id").read_text().strip(), tuple(cores), memory // MIB)
 
 

@@ -14,7 +14,20 @@ from sandboxes.bridge import on_asyncio
 from sandboxes.channel import GuestGone, Guests
 from sandboxes.forward import Forward
 from sandboxes.inside.signals import HOST_RAN_OUT
-from sandboxes.spec import COMPILER, PACKAGES, PROGRAMS, HOME, MIB, SCRATCH, TOOLBOX, Launched, Launcher, SandboxLost, SandboxWrecked, Spec
+from sandboxes.spec import (
+    COMPILER,
+    HOME,
+    MIB,
+    PACKAGES,
+    PROGRAMS,
+    SCRATCH,
+    TOOLBOX,
+    Launched,
+    Launcher,
+    SandboxLost,
+    SandboxWrecked,
+    Spec,
+)
 from sandboxes.sshd import Server
 
 T = TypeVar("T")
@@ -86,14 +99,18 @@ class _Put(Struct):
     error: str | None
 
 
+def environment(spec: Spec) -> dict[str, str]:
+    cpus = spec.resources.cpus
+    return ENVIRONMENT | (dict.fromkeys(THREAD_COUNTS, str(cpus)) if cpus else {}) | dict(spec.env)
+
+
 class Sandbox:
     """Any method may raise `SandboxLost` or `SandboxWrecked`."""
 
     def __init__(self, spec: Spec, launched: Launched, connection: asyncssh.SSHClientConnection) -> None:
         self.machine = launched.machine
         self._launched = launched
-        cpus = spec.resources.cpus
-        self._env = ENVIRONMENT | (dict.fromkeys(THREAD_COUNTS, str(cpus)) if cpus else {}) | dict(spec.env)
+        self._env = environment(spec)
         self._secrets = spec.secrets
         self._deadlines: dict[trio.CancelScope, float] = {}  # For each command, the time it had left at a pause.
         self._connection = connection

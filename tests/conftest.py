@@ -1,8 +1,16 @@
+import os
+
 import pytest
 
 from sandboxes.launchers import make_launcher
 from sandboxes.spec import Resources
 from tests.support import Arena, write_task
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_queue_for_cores(tmp_path_factory):
+    """So that tests wait neither for each other nor for a real run."""
+    os.environ["ARENA_LOCKS"] = str(tmp_path_factory.mktemp("locks"))
 
 
 @pytest.fixture

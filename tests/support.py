@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference material is not beside the checkout")
 
-INHERITED = ("PATH", "HOME", "LANG", "SSL_CERT_", "HF_HUB_", "UV_", "PYTHONPYCACHEPREFIX")
+INHERITED = ("PATH", "HOME", "LANG", "SSL_CERT_", "HF_HUB_", "UV_", "PYTHONPYCACHEPREFIX", "ARENA_LOCKS")
 
 # Pack boxes into crates at 10 each. Both references are 2 crates, so a plan with 3 has Q = 2/3.
 TASK = {

@@ -17,7 +17,8 @@ from arena.runs import runner
 from arena.runs.display import Display
 from arena.runs.logged_tasks import describe
 from arena.runs.setup import Setup
-from arena.sessions import lifecycle
+from arena.sessions import machine
+from arena.sessions.equipment import Equipment
 from orsim.client import ClientFault
 from replays import events as e
 from replays.log import open_log
@@ -62,13 +63,15 @@ class World:
             await session.execute(command, 24 * HOUR)
         return "submitted"
 
-    async def judge(self, verifier, plans, oversized=(), reviewer=None):
+    async def judge(self, verifier, plans, oversized=(), reviewer=None, last_resort=False):
         self.maybe(TaskFault)
         outcome = ("feasible", 20.0) if plans else ("not_submitted", None)
         return Verdict(tuple(CaseVerdict(case, *outcome) for case in verifier.cases), "fake")
 
 
 class FakeSandbox(trio.abc.Listener):
+    machine = None
+
     def __init__(self, world):
         self.world, self.files = world, {}
 
@@ -108,15 +111,18 @@ def world(monkeypatch):
 
     world = World()
     monkeypatch.setattr(recorder, "on_asyncio", blocking)
-    monkeypatch.setattr(lifecycle, "open_sandbox", world.open_sandbox)
+    monkeypatch.setattr(machine, "open_sandbox", world.open_sandbox)
     return world
 
 
 async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path, autojump_clock):
     tasks = {f"t{n}": structs.replace(load_task(str(task), "demo"), name=f"t{n}") for n in range(TASKS)}
-    entrants = tuple(Entrant(f"e{n}", "idle") for n in range(ENTRANTS))
+    entrants = tuple(Entrant(f"e{n}", "idle", scripted=True) for n in range(ENTRANTS))
     settings = Settings(entrants=entrants, repeats=REPEATS, concurrency=64, limits=Limits(max_attempts=20))
-    setup = Setup(tasks, {entrant.name: world for entrant in entrants}, world, Spec("fake"), {})
+    spec = Spec("fake")
+    setup = Setup(
+        tasks, {entrant.name: world for entrant in entrants}, world, spec, Equipment(settings, spec, print), {}
+    )
     cells = enumerate(product(range(1, REPEATS + 1), tasks, setup.agents), 1)
     opening = [(None, e.RunStarted(settings, {}, {})), *((None, describe(task)) for task in tasks.values())]
     opening += [(str(number), e.SessionPlanned(task, entrant, repeat)) for number, (repeat, task, entrant) in cells]

@@ -9,6 +9,7 @@ from typing import Literal
 import trio
 from msgspec import Struct, convert, field, structs
 
+from sandboxes.sandbox import environment
 from sandboxes.spec import MIB, Jail, Spec
 from verifiers.finding import MAX_PLAN, Finding, malformed
 from verifiers.inside.findings import DEATH
@@ -111,8 +112,14 @@ class Episode:
 class Episodes:
     def __init__(self, jail: Jail, spec: Spec, seconds: float) -> None:
         self._jail = jail
-        self._spec = spec
+        self._spec = self._program_spec = spec
+        self._program_cores: Sequence[int] = ()
         self._seconds = seconds
+
+    def running_programs(self, spec: Spec, cores: Sequence[int]) -> "Episodes":
+        other = copy(self)
+        other._program_spec, other._program_cores = spec, cores
+        return other
 
     def allowing(self, seconds: float) -> "Episodes":
         """The same, with another limit on the task's code."""
@@ -135,11 +142,11 @@ class Episodes:
         known["program.py"] = source.encode()
         async with (
             self.open(verifier) as episode,
-            open_worker(self._jail, self._spec, "deciding", known, MAX_PLAN) as worker,
+            open_worker(self._jail, self._program_spec, "deciding", known, MAX_PLAN) as worker,
         ):
             program = _Program(worker, verifier.decision_seconds)
             turn = await episode.begin(case, window)
-            await program.ask("load", {})
+            await program.ask("load", {}, env=environment(self._program_spec), cores=self._program_cores)
             while not turn.last and (decision := await program.decide(turn)):
                 turn = await episode.step(decision)
         if turn.refused:

@@ -1,8 +1,9 @@
 """Judges submitted bytes, far from the sandbox that made them."""
 
 import os
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from copy import copy
 
 import trio
 
@@ -28,6 +29,12 @@ class Judge:
         self._slots = trio.CapacityLimiter(2 * len(os.sched_getaffinity(0)))
         self._one_alone = trio.Lock()
         self._passed: dict[tuple[str, str], bytes] = {}  # A feasible plan, by verifier and case.
+
+    def running_programs(self, spec: Spec, cores: Sequence[int]) -> "Judge":
+        """The same judge, whose as-of programs have these tools and these cores."""
+        other = copy(self)
+        other.episodes = self.episodes.running_programs(spec, cores)
+        return other
 
     async def judge(
         self,

@@ -59,7 +59,7 @@ async def open_worker(
     jail: Jail, spec: Spec, program: str, files: Mapping[str, bytes], most: int = MAX_REPLY
 ) -> AsyncIterator[Worker]:
     """Start `inside/{program}.py`, with `files` written into its working folder. A reply may have `most` bytes."""
-    async with jail.confine(spec, _runtime(), [*ARGV, program]) as launched:
+    async with jail.confine(spec, {**spec.files, **_runtime()}, [*ARGV, program]) as launched:
         stream = trio.SocketStream(trio.socket.from_stdlib_socket(launched.socket.dup()))
         with stream.socket:
             worker = Worker(launched, stream, most)

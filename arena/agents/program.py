@@ -36,6 +36,7 @@ async def run_program(
         return "exited"
     from arena.gateway import open_gateway
 
+    session.cores.has_timeouts = again is not None
     async with open_gateway(session, translator) as gateway:
         finished = await _run(session, command, again or command, {**gateway.env, **env})
         gateway.raise_if_provider_failed(finished.exit_code, own_context=again is None)

@@ -35,7 +35,7 @@ AGENTS = [name for name, kind in KINDS.items() if not kind.defined_by]
 @click.option(
     "--sandbox", metavar="NAME", help="Where sessions run; `arena doctor` lists the choices. [default: local]"
 )
-@click.option("--cpus", type=COUNT, help="For each session. [default: no limit]")
+@click.option("--cpus", type=COUNT, help="Cores that a session has to itself while it computes. [default: 1]")
 @click.option("--memory", "memory_mib", type=COUNT, metavar="MIB", help="For each session. [default: 8192]")
 @click.option("--max-steps", type=COUNT, help="Model calls in a session. [default: 1000]")
 @click.option("--max-questions", type=Number(click.IntRange(min=0)), help="Questions in a session. [default: 200]")

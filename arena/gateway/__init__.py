@@ -21,6 +21,7 @@ from arena.models.apis.shapes import Api, Json
 from arena.models.transports import certificates
 from arena.models.wire import Answer, CallFailure, ModelReply, Request, encode, events
 from arena.scopes import background
+from arena.sessions.cheap_commands import reply_computes
 from arena.sessions.session import Session
 from replays.events import Limit
 
@@ -122,11 +123,14 @@ class Gateway:
             self.scope.cancel()
             await trio.sleep_forever()
         self._in_flight.append(settled := trio.Event())
-        outcome = await self._caller.call(request, self._send)
+        with session.cores.waiting_for_model():
+            outcome = await self._caller.call(request, self._send)
         self._in_flight.remove(settled)
         settled.set()
         self._refused = outcome if isinstance(outcome, CallFailure) else None
-        await session.log.record(*self.steps.start(outcome.turn.calls if isinstance(outcome, ModelReply) else ()))
+        started = self.steps.start(outcome.turn.calls if isinstance(outcome, ModelReply) else ())
+        await session.log.record(*started)
+        await session.cores.before_reply(reply_computes(started, known_cli=session.cores.has_timeouts))
         return outcome
 
 

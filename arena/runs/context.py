@@ -9,10 +9,11 @@ from arena.recording.recorder import Recorder
 from arena.recording.session_log import SessionLog
 from arena.sessions.agent import Agent
 from arena.sessions.assignment import Assignment
+from arena.sessions.equipment import Equipment
 from replays.log import Log
 from replays.settings import Settings
 from replays.state.run import RunState, SessionState
-from sandboxes.spec import Launcher, Spec
+from sandboxes.spec import Launcher
 from scenarios.task import Task
 from verifiers.judge import Judge
 
@@ -20,7 +21,7 @@ from verifiers.judge import Judge
 class Run(Struct, frozen=True):
     tasks: Mapping[str, Task]
     launcher: Launcher
-    spec: Spec
+    equipment: Equipment
     judge: Judge
     providers: Providers
     recorder: Recorder
@@ -46,7 +47,7 @@ class Run(Struct, frozen=True):
             settings=self.settings,
             log=SessionLog(self.recorder, self.reader, session),
             launcher=self.launcher,
-            spec=self.spec,
+            equipment=self.equipment,
             judge=self.judge,
             providers=self.providers,
             run_budget_spent=self.budget_spent,

@@ -15,17 +15,20 @@ from arena.models import Providers
 from arena.recording.open_log import OpenLog
 from arena.runs.context import Run
 from arena.sessions.agent import Agent
+from arena.sessions.equipment import Equipment
+from arena.sessions.machine import takes_turns
 from arena.version import __version__
 from orsim.client import OFFLINE_SELECTOR
 from replays.settings import Model, Settings
 from sandboxes import toolbox
-from sandboxes.cargo import digest
-from sandboxes.launchers import make_launcher
+from sandboxes.cache import digest
+from sandboxes.launchers import ON_THIS_MACHINE, make_launcher
+from sandboxes.machine import this_machine
+from sandboxes.scheduling.scheduler import require_cores
 from sandboxes.spec import Launcher, Report, Spec
 from scenarios.task import Task
 from verifiers.judge import Judge
 
-INSTALLATION = Path(__file__).resolve().parent.parent
 FILES_PER_SESSION = 12
 
 
@@ -34,13 +37,14 @@ class Setup(Struct, frozen=True):
     agents: dict[str, Agent]
     launcher: Launcher
     spec: Spec
+    equipment: Equipment
     enforcement: dict[str, str]
 
     @property
     def versions(self) -> dict[str, str]:
         ours = {name: version(name) for name in ("openai", "anthropic", "asyncssh", "trio")}
         ours |= {"or-arena": __version__, "python": platform.python_version(), "selector": OFFLINE_SELECTOR}
-        tools = {f"toolbox {name}": number for name, number in toolbox.packages().items()}
+        tools = {f"toolbox {name}": number for name, number in toolbox.packages().items()} | self.equipment.versions
         return (
             ours | tools | {name: number for agent in self.agents.values() for name, number in agent.versions.items()}
         )
@@ -52,7 +56,7 @@ class Setup(Struct, frozen=True):
             yield Run(
                 self.tasks,
                 self.launcher,
-                self.spec,
+                self.equipment,
                 judge,
                 providers,
                 opened.recorder,
@@ -67,16 +71,20 @@ async def set_up(
     settings: Settings, tasks: Sequence[Task], log: Path, report: Report, functions: Mapping[str, Agent]
 ) -> Setup:
     _allow_files(settings.concurrency)
+    if settings.sandbox in ON_THIS_MACHINE and takes_turns(settings):
+        require_cores(this_machine(), settings.resources)
     launcher = make_launcher(settings.sandbox, settings.launcher)
     agents = {
         entrant.name: functions.get(entrant.function or "") or await prepare_agent(entrant, tasks, report)
         for entrant in settings.entrants
     }
-    folders = [Path(task.source) for task in tasks if Path(task.source).is_absolute()]
     label = digest(platform.node(), log.resolve())  # Two machines may share a cluster, and a path.
-    spec = Spec(label, settings.resources, secrets=(INSTALLATION, log.resolve().parent, *folders))
+    spec = Spec(label, settings.resources)
     enforcement = await launcher.prepare(label, settings.resources, report)
-    return Setup({task.name: task for task in tasks}, agents, launcher, spec, enforcement)
+    equipment = Equipment(settings, spec, report)
+    for entrant in settings.entrants:
+        await equipment.spec_for(entrant)
+    return Setup({task.name: task for task in tasks}, agents, launcher, spec, equipment, enforcement)
 
 
 def models_of(settings: Settings) -> list[Model]:

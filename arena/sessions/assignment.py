@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from arena.models import Providers
 from arena.recording.session_log import SessionLog
+from arena.sessions.equipment import Equipment
 from replays.events import TaskLoaded
 from replays.settings import Entrant, Settings
-from sandboxes.spec import Launcher, Spec
+from sandboxes.spec import Launcher
 from scenarios.task import Task
 from verifiers.judge import Judge
 
@@ -20,7 +21,7 @@ class Assignment(Struct, frozen=True):
     settings: Settings
     log: SessionLog
     launcher: Launcher
-    spec: Spec
+    equipment: Equipment
     judge: Judge
     providers: Providers
     run_budget_spent: Callable[[], bool]

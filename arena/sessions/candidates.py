@@ -6,6 +6,7 @@ from contextlib import suppress
 import trio
 
 from arena.sessions.assignment import Assignment
+from arena.sessions.machine import judge_with_cores
 from replays.blob import Blob
 from replays.events import CandidateJudged, Record
 from replays.state.attempt import counted, exchanges
@@ -23,20 +24,20 @@ async def judge_candidates(assignment: Assignment) -> None:
     log, state, verifier = assignment.log, assignment.log.state, assignment.task.verifier
     if not state.verdicts or state.verdicts[-1].verifier != verifier.digest:
         return
-    with suppress(TaskFault, SandboxLost), trio.move_on_after(MAX_SECONDS):  # The analyses report what went unjudged.
-        records = counted(log.read(after=state.began_at - 1))
-        made = plan_versions(records, assignment.logged_task)
-        known = dict(
-            finding for version in made if version.verdict for finding in _findings(version.plans, version.verdict)
-        )
-        for version in _chosen(made, records):
-            new = {case: plan for case, plan in version.plans.items() if (case, plan) not in known}
-            verdict = await assignment.judge.judge(verifier, {case: plan.read() for case, plan in new.items()})
-            known.update(_findings(new, verdict))
-            cases = (
-                known[one.case, version.plans[one.case]] if one.case in version.plans else one for one in verdict.cases
-            )
-            log.note(CandidateJudged(version.seq, Verdict(tuple(cases), verifier.digest)))
+    records = counted(log.read(after=state.began_at - 1))
+    made = plan_versions(records, assignment.logged_task)
+    if not (due := _chosen(made, records)):
+        return
+    known = dict(one for version in made if version.verdict for one in _findings(version.plans, version.verdict))
+    async with judge_with_cores(assignment) as judge:
+        with suppress(TaskFault, SandboxLost), trio.move_on_after(MAX_SECONDS):  # The analyses report what is left.
+            for version in due:
+                new = {case: plan for case, plan in version.plans.items() if (case, plan) not in known}
+                verdict = await judge.judge(verifier, {case: plan.read() for case, plan in new.items()})
+                known.update(_findings(new, verdict))
+                plans = version.plans
+                cases = (known[one.case, plans[one.case]] if one.case in plans else one for one in verdict.cases)
+                log.note(CandidateJudged(version.seq, Verdict(tuple(cases), verifier.digest)))
 
 
 def _findings(plans: Mapping[str, Blob], verdict: Verdict) -> list[tuple[tuple[str, Blob], CaseVerdict]]:

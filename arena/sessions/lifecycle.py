@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Final
 
-from msgspec import structs
-
 from arena.errors import ModelFault, RunBudgetSpent
 from arena.scopes import background
 from arena.sessions import instructions
@@ -13,12 +11,13 @@ from arena.sessions.assignment import Assignment
 from arena.sessions.candidates import judge_candidates
 from arena.sessions.delivery import Delivery, delivery_for
 from arena.sessions.judging import judge_submission
+from arena.sessions.machine import session_sandbox
 from arena.sessions.session import Session
 from orsim.client import ClientFault
 from replays import events as e
 from replays.blob import Blob
 from sandboxes import commands
-from sandboxes.sandbox import File, open_sandbox
+from sandboxes.sandbox import File
 from sandboxes.spec import SandboxLost, SandboxWrecked
 from verifiers.worker import TaskFault
 
@@ -52,8 +51,7 @@ async def _attempt(assignment: Assignment, agent: Agent) -> None:
     history = log.read(after=state.began_at - 1) if continued else []
     log.note(e.SessionStarted(state.attempts + 1, continued, Blob.of(text)))
 
-    spec = structs.replace(assignment.spec, mounts={**task.mounts, **agent.mounts})
-    async with open_sandbox(assignment.launcher, spec) as sandbox:
+    async with session_sandbox(assignment, agent.mounts) as sandbox:
         session = Session(assignment, sandbox, text, history)
         try:
             ending = await _work(session, agent, delivery)
@@ -74,6 +72,7 @@ async def _work(session: Session, agent: Agent, delivery: Delivery) -> e.Ending:
     async with delivery.open(session) as own_commands, background() as tasks:
         handlers = {"ask": session.ask, **own_commands}
         await tasks.start(commands.serve, session.sandbox, handlers)
+        tasks.start_soon(session.cores.watch)
         with session.clock.running():
             ending = await agent.work(session)
     return ending

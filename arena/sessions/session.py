@@ -1,14 +1,17 @@
 """A session as its agent sees it: a sandbox, a client, a clock and a log."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 
 import trio
 
 from arena.errors import RunBudgetSpent
 from arena.models.caller import Caller
 from arena.sessions.assignment import Assignment
+from arena.sessions.cheap_commands import computes
 from arena.sessions.client import ClientSession
 from arena.sessions.clock import Clock
+from arena.sessions.machine import judge_with_cores, scheduler_for
 from arena.sessions.workspace import Workspace
 from replays import events as e
 from replays.blob import Blob
@@ -16,8 +19,10 @@ from replays.state.attempt import worked
 from replays.state.workspace import plan_path
 from sandboxes.commands import Call, Reply
 from sandboxes.sandbox import Result, Sandbox
+from sandboxes.scheduling.sandbox_cores import SandboxCores
 from sandboxes.spec import SandboxWrecked
 from verifiers.episodes import Episodes
+from verifiers.judge import Judge
 
 
 class Session:
@@ -31,6 +36,8 @@ class Session:
         self._assignment = assignment
         self.limits = settings.limits
         self.clock = Clock(log, self.limits.time_limit - worked(history))
+        scheduler = scheduler_for(settings, sandbox.machine)
+        self.cores = SandboxCores(sandbox, scheduler, settings.resources, self.clock.paused)
         self._plans = {plan_path(case) for case in self.task.cases}
         self.workspace = Workspace(sandbox, self._plans, history)
         model = providers.completer(settings.client_model, log, "client") if settings.client_model else None
@@ -41,6 +48,10 @@ class Session:
     def episodes(self) -> Episodes:
         """Plays the rounds of a task that unfolds, away from the agent's sandbox."""
         return self._assignment.judge.episodes
+
+    def judge_with_cores(self) -> AbstractAsyncContextManager[Judge]:
+        """For trying out the agent's program, on the session's own cores."""
+        return judge_with_cores(self._assignment, self.cores)
 
     def caller(self) -> Caller:
         """For calls to the entrant's model, which are logged and count against its limits."""
@@ -65,7 +76,7 @@ class Session:
         await self.log.record(e.CommandStarted(command, call_id=call_id))
         result = Result(exit_code=None, size=0)
         try:
-            result = await self.sandbox.run(command, seconds, env)
+            result = await self.cores.run(command, seconds, env, computes)
             changes = await self.workspace.changes(result.stamp)
         except (SandboxWrecked, trio.Cancelled) as error:
             # An interrupted run leaves the command unfinished, for `resume` to run again.

@@ -51,7 +51,9 @@ class Output:
         return bool(chunk)
 
 
-def run(script: bytes, env: dict[str, str], seconds: float, keep: int, most: int, scratch: str, cores: list[int]) -> Reply:
+def run(
+    script: bytes, env: dict[str, str], seconds: float, keep: int, most: int, scratch: str, cores: list[int]
+) -> Reply:
     mark = f"{os.getpid()}-{time.monotonic_ns()}"
     path = f"{scratch}/command-{mark}"
     pipe, inlet = os.pipe()
@@ -218,7 +220,11 @@ def activity(_: bytes, cores: list[int]) -> Reply:
     pids = agents()
     for thread in processes.threads(pids):
         processes.pin(thread, cores)
-    return {"processes": len(pids), "cpu_seconds": processes.cpu_seconds(pids), "runnable": processes.runnable(pids)}, b""
+    return {
+        "processes": len(pids),
+        "cpu_seconds": processes.cpu_seconds(pids),
+        "runnable": processes.runnable(pids),
+    }, b""
 
 
 def pause(_: bytes, spare_cheap: bool) -> Reply:
@@ -285,7 +291,7 @@ def serve(limit: int, quota: int, folders: list[str]) -> None:
             os._exit(0)
         header, data = map(sys.stdin.buffer.read, struct.unpack("!II", lengths))
         name, arguments = json.loads(header)
-        reply, data = operations[name](data, **arguments)  # type: ignore[operator]
+        reply, data = operations[name](data, **arguments)
         left_jobs = bool(reply.get("jobs", left_jobs))
         header = json.dumps(reply).encode()
         sys.stdout.buffer.write(struct.pack("!II", len(header), len(data)) + header + data)

@@ -103,7 +103,9 @@ def _share(pid: int, memfds: dict[int, int], counted: set[int]) -> int:
         unnamed = False
         for words in map(bytes.split, proc(pid, "smaps").splitlines()):
             if not words[0].endswith(b":"):
-                shared = words[1].endswith(b"s") and b"".join(words[5:6]).startswith((b"/dev/zero", b"/memfd:", b"/SYSV"))
+                shared = words[1].endswith(b"s") and b"".join(words[5:6]).startswith(
+                    (b"/dev/zero", b"/memfd:", b"/SYSV")
+                )
                 unnamed = shared and int(words[4]) not in counted
             elif unnamed and words[0] == b"Pss:":
                 size += int(words[1]) << 10

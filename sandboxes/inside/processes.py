@@ -39,7 +39,11 @@ LINEAGE = {1, *_lineage()}
 def agents() -> list[int]:
     """All that live, but for sshd, what started it, and the guests that it has started."""
     others = ((pid, status(pid)) for pid in everyone() if pid not in LINEAGE)
-    return [pid for pid, fields in others if int(fields[1]) != os.getppid() and (fields[0] != b"Z" or fields[17:18] > [b"1"])]
+    return [
+        pid
+        for pid, fields in others
+        if int(fields[1]) != os.getppid() and (fields[0] != b"Z" or fields[17:18] > [b"1"])
+    ]
 
 
 def cpu_seconds(pids: Collection[int]) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 from sandboxes.spec import Launcher, SetupError
 
 NAMES = ("local", "qemu", "ssh", "container", "slurm", "kubernetes")
+ON_THIS_MACHINE = ("local", "qemu", "container")
 
 
 def make_launcher(name: str, options: Mapping[str, Any]) -> Launcher:

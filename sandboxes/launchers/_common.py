@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
-from sandboxes.launchers.local import REMEDY
-from sandboxes.remote import RemoteProcess
 from sandboxes.bubblewrap import SYSTEM
 from sandboxes.building import call
 from sandboxes.cache import built, digest
+from sandboxes.launchers.local import REMEDY
+from sandboxes.remote import RemoteProcess
 from sandboxes.spec import SandboxLost, SetupError, Spec
 from sandboxes.toolbox import PYTHON
 

@@ -1,12 +1,12 @@
 """What the arena asks of a Kubernetes cluster: an image, a pod, and two network policies."""
 
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sandboxes.extra_tools import compiler, compiler_name
 from sandboxes.bubblewrap import folder_mib
+from sandboxes.extra_tools import compiler, compiler_name
 from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, bare_root
 from sandboxes.remote import in_container
 from sandboxes.spec import COMPILER, RUNTIME, TOOLBOX, WRITABLE, Report, Spec

@@ -14,10 +14,21 @@ from sandboxes import bubblewrap, sshd
 from sandboxes.cache import built, digest
 from sandboxes.cached_folders import in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
+from sandboxes.launchers._common import (
+    LABEL,
+    SPARE_MIB,
+    Options,
+    Users,
+    ask,
+    bare_root,
+    decoded,
+    new_name,
+    require,
+    tarred,
+    tried,
+)
 from sandboxes.machine import this_machine
-from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, Users, ask, decoded, new_name, require, tarred, tried
 from sandboxes.remote import START_SECONDS, RemoteProcess, container_order, in_container, start_remote
-from sandboxes.launchers._common import bare_root
 from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -80,7 +91,9 @@ class Container:
         with self._users.lend() as uid:
             command, order = await self._command(name, uid, spec), container_order(spec.resources, runtime, argv)
             try:
-                async with start_remote(command, order, "the container", seconds, exhausted, this_machine()) as supervisor:
+                async with start_remote(
+                    command, order, "the container", seconds, exhausted, this_machine()
+                ) as supervisor:
                     yield supervisor
             finally:
                 with trio.CancelScope(shield=True), suppress(SandboxLost):

@@ -10,7 +10,7 @@ import msgspec
 import trio
 
 from sandboxes import bubblewrap, sshd
-from sandboxes.cached_folders import CachedFolder, in_thread, packed
+from sandboxes.cached_folders import CachedFolder, packed
 from sandboxes.host import WITHOUT_CGROUPS
 from sandboxes.launchers._common import LABEL, Users, ask, decoded, first_line, new_name, python, require, tarred
 from sandboxes.launchers._pod import EDITION, MOUNTS, NETWORK, KubernetesOptions, Manifest, edition, pod, policies
@@ -58,7 +58,9 @@ class Kubernetes:
             held = await self._probe(Spec(label, resources))
         except SandboxLost as error:
             raise SetupError(f"the cluster cannot run a sandbox: {error}") from None
-        return WITHOUT_CGROUPS | held | {"cpus": "the pod's request", "processes": "rlimit", "network": "network policy"}
+        return (
+            WITHOUT_CGROUPS | held | {"cpus": "the pod's request", "processes": "rlimit", "network": "network policy"}
+        )
 
     def launch(self, spec: Spec, runtime: Mapping[str, bytes]) -> AbstractAsyncContextManager[RemoteProcess]:
         return self._start(new_name(spec), "none", spec, runtime, sshd.ARGV)
@@ -90,7 +92,9 @@ class Kubernetes:
                 return bool(state["terminated"].get("reason") == "OOMKilled")
             return False
 
-        folders = await packed({path: source for path, source in spec.mounts.items() if path != COMPILER})  # The image has it.
+        folders = await packed(
+            {path: source for path, source in spec.mounts.items() if path != COMPILER}
+        )  # The image has it.
         mounts = {path: f"{cached.folder.name}/{cached.member}" for path, cached in folders.items()}
         attach = [*self._kubectl, "attach", "--stdin", "--quiet", "--container=sandbox", name]
         with self._users.lend() as uid:

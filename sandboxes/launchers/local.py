@@ -7,8 +7,8 @@ from typing import Any
 import trio
 
 from sandboxes import sshd
-from sandboxes.machine import this_machine
 from sandboxes.host import Host
+from sandboxes.machine import this_machine
 from sandboxes.process import Process, spawn
 from sandboxes.spec import Report, Resources, SetupError, Spec
 from sandboxes.toolbox import toolbox

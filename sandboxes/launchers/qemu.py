@@ -16,8 +16,8 @@ from sandboxes.cached_folders import CachedFolder, essentials, in_thread, packed
 from sandboxes.launchers import _vm_image
 from sandboxes.launchers._common import Options, decoded, require, tried
 from sandboxes.launchers.local import Local
-from sandboxes.remote import START_SECONDS, RemoteProcess, on_host, start_remote
 from sandboxes.machine import this_machine
+from sandboxes.remote import START_SECONDS, RemoteProcess, on_host, start_remote
 from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
 
 QEMU = "qemu-system-x86_64"

@@ -63,7 +63,9 @@ class SshHost:
         command = [*self._ssh, shlex.join(["exec", *on_host(toolbox, kit)])]
         async with AsyncExitStack() as stack:
             async with self._logins:
-                supervisor = await stack.enter_async_context(start_remote(command, order, f"host {self.name}", machine=self.machine))
+                supervisor = await stack.enter_async_context(
+                    start_remote(command, order, f"host {self.name}", machine=self.machine)
+                )
             yield supervisor
 
     async def describe(self, tools: tuple[CachedFolder, CachedFolder], label: str) -> Machine:

@@ -16,7 +16,9 @@ from sandboxes.scheduling.scheduler import Lease, Scheduler
 from sandboxes.spec import Resources, SandboxLost, SandboxWrecked
 
 SAMPLE_SECONDS = 0.1  # Between looks at a sandbox that holds cores, while others wait for them.
-CALM_SECONDS = 1.0  # Between looks otherwise. It doubles, up to the next figure, while a sandbox without cores is quiet.
+CALM_SECONDS = (
+    1.0  # Between looks otherwise. It doubles, up to the next figure, while a sandbox without cores is quiet.
+)
 CALMEST_SECONDS = 8.0
 PATIENCE_SECONDS = 0.5  # How long a command may be idle, for no reason that is known, and keep its cores.
 LONGEST_PAUSE_SECONDS = 30.0  # Before a paused sandbox queues, to see whether it has woken.
@@ -34,6 +36,7 @@ class SandboxCores:
         resources: Resources,
         queueing: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
+        self.machine = sandbox.machine if scheduler else None
         self.has_timeouts = False  # A program that times its own commands is never paused in the middle of one.
         self._sandbox, self._scheduler, self._resources = sandbox, scheduler, resources
         self._queueing = queueing  # Around each wait that holds the agent up.
@@ -48,16 +51,19 @@ class SandboxCores:
         self._wanted = self._pause_first = self._free_to_go = False
         self._nudged, self._safe, self._granted = trio.Event(), trio.Event(), trio.Event()
 
-    async def run(self, command: str, seconds: float, env: Mapping[str, str], computes: bool) -> Result:
+    async def run(
+        self, command: str, seconds: float, env: Mapping[str, str], computes: Callable[[str], bool]
+    ) -> Result:
         """As `Sandbox.run`. A command that `computes` first waits for cores, and that is no part of its `seconds`."""
         if not self._scheduler:
             return await self._sandbox.run(command, seconds, env)
         self._commands += 1
         try:
-            if computes:
+            if computes(command):
                 await self._hold()
+            else:
+                env = {**env, "ARENA_CHEAP": "1"}
             self._rouse()
-            env = env if computes else {**env, "ARENA_CHEAP": "1"}
             result = await self._sandbox.run(command, seconds, env, self._lease.cores if self._lease else ())
         finally:
             self._commands -= 1
@@ -153,7 +159,7 @@ class SandboxCores:
         self._paused, self._free_to_go = [], False
 
     async def _stay_paused(self, scheduler: Scheduler) -> None:
-        """Nothing tells when a paused process's sleep is over, so it queues again, the later the longer it has slept."""
+        """Nothing tells when a paused process's sleep is over, so it queues again, at growing intervals."""
         due = trio.current_time() + self._pause_seconds
         while self._model_calls or (scheduler.contended and trio.current_time() < due):
             with trio.move_on_after(math.inf if self._model_calls else CALM_SECONDS / 2):
@@ -208,7 +214,7 @@ class SandboxCores:
             scheduler.release(lease)
 
     async def _queue_when_busy(self) -> None:
-        """What was taken to be cheap may compute after all. It then waits its turn, so that it crowds nobody for long."""
+        """What was taken to be cheap may compute after all. It then waits its turn."""
         seconds, before, sampled_at = CALM_SECONDS, None, trio.current_time()
         while (self._commands or self._jobs) and not self._wanted:
             with trio.move_on_at(max(sampled_at, self._roused_at) + seconds):

@@ -67,10 +67,10 @@ class Scheduler:
         self._released = trio.Event()
 
     @asynccontextmanager
-    async def leased(self, resources: Resources) -> AsyncIterator[Lease]:
+    async def leased(self, resources: Resources) -> AsyncIterator[tuple[int, ...]]:
         lease = await self.acquire(resources)
         try:
-            yield lease
+            yield lease.cores
         finally:
             self.release(lease)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -41,7 +40,7 @@ class TaskTester:
 
     @classmethod
     async def local(cls, report: Report) -> "TaskTester":
-        launcher, spec = make_launcher("local", {}), Spec("tester", secrets=(Path(__file__).resolve().parent.parent,))
+        launcher, spec = make_launcher("local", {}), Spec("tester")
         await launcher.prepare(spec.label, spec.resources, report)
         return cls(launcher, spec)
 

@@ -15,7 +15,11 @@ KEPT = 2000  # Bytes from the end of what the program prints at each date.
 program: Any
 
 
-def load() -> dict[str, str]:
+def load(env: dict[str, str], cores: tuple[int, ...]) -> dict[str, str]:
+    os.environ.update(env)
+    if cores:
+        os.sched_setaffinity(0, cores)
+
     def start() -> None:
         global program
         sys.path.insert(0, os.getcwd())

@@ -13,6 +13,7 @@ from arena.sessions.session import Session
 from sandboxes.commands import Call, Handler, Reply
 from sandboxes.sandbox import File
 from scenarios.task import Task
+from verifiers.episodes import Episodes
 from verifiers.examiner import UNREADABLE, source_of
 
 EXAMPLE = "/input/rounds/{case}/1/state.json"
@@ -62,12 +63,14 @@ class AsOf(Static):
         except UNREADABLE as error:
             return Reply(f'The file must be Python, or JSON of the form {{"solver_source": TEXT}}: {error}', 1)
         await session.snapshot()
-        with call.while_awaited, trio.move_on_after(session.limits.command_timeout):
-            results = [await self._try(session, case, source) for case in cases]
-            return Reply("\n".join(map(json.dumps, results)), 0 if all(result["ok"] for result in results) else 1)
+        with call.while_awaited:
+            async with session.judge_with_cores() as judge:
+                with trio.move_on_after(session.limits.command_timeout):
+                    results = [await self._try(judge.episodes, case, source) for case in cases]
+                    return Reply("\n".join(map(json.dumps, results)), 0 if all(one["ok"] for one in results) else 1)
         return Reply("The backtest took longer than a command may.", 1)
 
-    async def _try(self, session: Session, case: str, source: str) -> dict[str, object]:
-        done = await session.episodes.perform(self._task.verifier, case, source, "development")
+    async def _try(self, episodes: Episodes, case: str, source: str) -> dict[str, object]:
+        done = await episodes.perform(self._task.verifier, case, source, "development")
         ending = {"error": done.failure} if done.failure else {"objective": done.finding.objective}
         return {"case": case, "ok": not done.failure, "dates": len(done.decisions), **ending, "printed": done.printed}
