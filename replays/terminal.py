@@ -2,6 +2,7 @@
 
 import re
 import sys
+from math import floor, log10
 from typing import TextIO
 
 from rich.console import Console
@@ -36,7 +37,10 @@ def percent(rate: float | None) -> str:
 
 
 def dollars(cost: float | None) -> str:
-    return "-" if cost is None else f"${cost:,.2f}"
+    """Under ten cents, two figures are kept, so that no cost looks like none."""
+    if cost is None:
+        return "-"
+    return f"${cost:.{1 - floor(log10(cost))}f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from arena.annotate.subject import Subject
 from replays import events as e
 from replays.views.replay.cards import blocks
+from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step
 
 MAX_ENTRY = 8000  # Characters.
@@ -59,7 +60,9 @@ def _unnamed(text: str, models: Iterable[str]) -> str:
 
 def _parts(step: Step) -> dict[str, str]:
     if isinstance(step.event, e.ModelCalled):
-        return {"Said": reply.text} if (reply := step.one(e.ModelReplied)) and reply.text else {}
+        reply = step.one(e.ModelReplied)
+        said = {"Reasoning": parts_of(reply).reasoning, "Said": reply.text} if reply else {}
+        return {label: text for label, text in said.items() if text}
     if isinstance(step.event, e.SessionStarted):  # The background has the brief.
         return {}
     return {block.label: block.text for block in blocks(step)[:20]}

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from arena.api import rows
 from arena.errors import UsageError
 from replays.log import LogError
 from replays.scoring.scoreboard import scoreboard
 from replays.scoring.scores import score
 from replays.state.experiment import Experiment, open_logs
 from replays.terminal import console
+from replays.views.export import rows
 
 T = TypeVar("T")
 AnyPath = str | os.PathLike[str]

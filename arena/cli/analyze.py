@@ -24,7 +24,8 @@ def analyze(logs: tuple[Path, ...], seed: int, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        from replays.analysis.text import summary
+        from replays.scoring.scores import score
         from replays.terminal import console
+        from replays.views.tables.summary import summary
 
-        console().print(summary(result))
+        console().print(summary(score(experiment.state, experiment.head), result))

@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,13 +10,17 @@ from arena.cli._shared import PATH, logs_argument
 if TYPE_CHECKING:
     from replays.log import Log
 
+TABLES = ("sessions", "questions", "violations")
 
-@click.command(short_help="Write events, sessions or trajectories for other tools.")
+
+@click.command(short_help="Write events, tables or trajectories for other tools.")
 @logs_argument
-@click.option("--format", "form", required=True, type=click.Choice(["events", "sessions", "atif"]))
+@click.option("--format", "form", required=True, type=click.Choice(["events", *TABLES, "atif"]))
 @click.option("--out", required=True, type=PATH, help="A file, or - for standard output. For atif, a folder.")
 def export(logs: tuple[Path, ...], form: str, out: Path) -> None:
-    """Check each log's chain, and write the events as JSON Lines, the sessions as CSV, or each session as ATIF.
+    """Check each log's chain, and write what it holds for other tools.
+
+    The events are JSON Lines. Sessions, questions and violations are CSV. atif is a trajectory for each session.
 
     \b
     Example:
@@ -25,7 +30,7 @@ def export(logs: tuple[Path, ...], form: str, out: Path) -> None:
     from replays.terminal import safe
 
     with open_logs(logs) as opened:
-        written = {"events": _events, "sessions": _sessions, "atif": _atif}[form](opened, out)
+        written = {"events": _events, "atif": _atif}.get(form, partial(_table, form))(opened, out)
     print(safe(f"{out}: {written}"), file=sys.stderr)
 
 
@@ -40,19 +45,20 @@ def _events(logs: "list[Log]", out: Path) -> str:
     return f"{counted(sum(log.last for log in logs), 'event')}. They hold the tasks' hidden facts."
 
 
-def _sessions(logs: "list[Log]", out: Path) -> str:
+def _table(kind: str, logs: "list[Log]", out: Path) -> str:
     from arena.cli._output import output_file
-    from replays.scoring.scores import score
     from replays.state.experiment import Experiment
     from replays.terminal import counted
-    from replays.views.export.sheet import sessions_csv
+    from replays.views.export import rows
 
     with output_file(out) as file:
-        experiment = Experiment(logs)
-        scores = score(experiment.state, experiment.head)
-        file.write(sessions_csv(scores, experiment.state))
-    unscored = sum(session.trial is None for session in scores.sessions)
-    return counted(len(scores.sessions), "session") + (f", {unscored:,} of them unscored." if unscored else ".")
+        found = getattr(rows, kind)(Experiment(logs))
+        file.write(rows.as_csv(kind, found))
+    count = counted(len(found), kind.removesuffix("s"))
+    if kind != "sessions":
+        return f"{count}. They give away the tasks' hidden facts."
+    unscored = sum(row["feasible"] is None for row in found)
+    return count + (f", {unscored:,} of them unscored." if unscored else ".")
 
 
 def _atif(logs: "list[Log]", out: Path) -> str:

@@ -1,7 +1,8 @@
 """What an agent's commands do, as far as the stages care."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Literal
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 
 from replays.analysis import shell, signs
 from replays.analysis.shell import Call, name_of
-from replays.analysis.signs import Purpose
+from replays.analysis.signs import Purpose, SelfCheck
 from replays.blob import Blob
 from replays.events import CommandStarted
 
@@ -29,6 +30,13 @@ class Action(Struct, frozen=True):
     purpose: Purpose | None = None
     files: tuple[str, ...] = ()  # Those read, or those to which a run's output goes.
     background: bool = False
+    self_check: SelfCheck | None = None
+
+
+class _Reading(Struct, frozen=True):
+    purpose: Purpose | None = None
+    self_check: SelfCheck | None = None
+    imports: tuple[str, ...] = ()
 
 
 class _FileTool(Struct):
@@ -36,10 +44,10 @@ class _FileTool(Struct):
     content: str | None = None
 
 
-def calls_of(command: CommandStarted) -> list[Call]:
+def calls_of(command: CommandStarted) -> Sequence[Call]:
     """A CLI agent's other tools are read as the shell commands that would do the same."""
     if command.tool == "bash":
-        return list(islice(shell.calls(command.command), MAX_CALLS))
+        return _shell_calls(command.command)
     if command.tool.lower() in POLLING_TOOLS:
         return [Call("wait")]
     try:
@@ -49,19 +57,23 @@ def calls_of(command: CommandStarted) -> list[Call]:
     return [Call("cat" if tool.content is None else "tee", (tool.file_path,), tool.content or "")]
 
 
+@lru_cache(maxsize=64)  # Agents run the same line again and again.
+def _shell_calls(line: str) -> tuple[Call, ...]:
+    return tuple(islice(shell.calls(line), MAX_CALLS))
+
+
 class Codebase:
     """The agent's code, read only when it is asked about. Files go by name: a command's folder is not on record."""
 
     def __init__(self) -> None:
         self._files: dict[str, Blob] = {}
-        self._purposes: dict[tuple[str, Blob], tuple[Purpose | None, list[str]]] = {}
+        self._readings: dict[tuple[str, Blob], _Reading] = {}
 
     def learn(self, path: str, code: Blob) -> None:
         self._files[name_of(path)] = code
 
     def purpose(self, path: str) -> Purpose | None:
-        name = name_of(path)
-        return self._purpose(self._files[name], name) if name in self._files else None
+        return self._file(path).purpose
 
     def actions(self, call: Call) -> Iterator[Action]:
         """What a call does, with the shell scripts that it runs."""
@@ -88,8 +100,8 @@ class Codebase:
         elif call.program in COMPILERS and "-o" in call.arguments[:-1]:
             source = next((word for word in call.arguments if signs.SOURCE.search(word)), "")
             self.learn(call.arguments[call.arguments.index("-o") + 1], Blob.of(self._text(source)))
-        elif purpose := self.purpose(call.program) or self._interpreted(call):
-            yield Action("run", purpose, call.targets, call.background)
+        elif (code := self._file(call.program)).purpose or (code := self._interpreted(call)).purpose:
+            yield Action("run", code.purpose, call.targets, call.background, code.self_check)
 
     def _text(self, path: str) -> str:
         return code.text()[: signs.MAX_READ] if (code := self._files.get(name_of(path))) else ""
@@ -100,27 +112,34 @@ class Codebase:
         # With `-c` that is the script itself, and otherwise its name, which as a command runs it.
         return next((word for word in call.arguments if not word.startswith("-")), call.stdin)
 
-    def _interpreted(self, call: Call) -> Purpose | None:
+    def _interpreted(self, call: Call) -> _Reading:
         arguments = call.arguments
         if not INTERPRETER.fullmatch(call.program) or "py_compile" in arguments or "--help" in arguments:
-            return None
+            return _Reading()
         for flag, value in pairwise(arguments):
             if flag in ("-c", "-e"):
-                return self._purpose(Blob.of(value))
+                return self._with_imports(Blob.of(value))
             if flag == "-m" and f"{value}.py" in self._files:
-                return self.purpose(f"{value}.py")
+                return self._file(f"{value}.py")
         script = next((word for word in arguments if signs.SOURCE.search(word)), None)
-        return self.purpose(script) if script else self._purpose(Blob.of(call.stdin))
+        return self._file(script) if script else self._with_imports(Blob.of(call.stdin))
 
-    def _purpose(self, code: Blob, name: str = "") -> Purpose | None:
-        """Code with no purpose of its own has that of a module of the agent's which it imports."""
-        own, imports = self._read(code, name)
-        borrowed = (self._read(self._files[module], module)[0] for module in imports if module in self._files)
-        return own or next(filter(None, borrowed), None)
+    def _file(self, path: str) -> _Reading:
+        name = name_of(path)
+        return self._with_imports(self._files[name], name) if name in self._files else _Reading()
 
-    def _read(self, code: Blob, name: str) -> tuple[Purpose | None, list[str]]:
-        if (name, code) not in self._purposes:
+    def _with_imports(self, code: Blob, name: str = "") -> _Reading:
+        """What code does not show itself, it takes from the modules of the agent's that it imports."""
+        own = self._read(code, name)
+        parts = [own, *(self._read(self._files[module], module) for module in own.imports if module in self._files)]
+        return _Reading(
+            next((part.purpose for part in parts if part.purpose), None),
+            next((part.self_check for part in parts if part.self_check), None),
+        )
+
+    def _read(self, code: Blob, name: str) -> _Reading:
+        if (name, code) not in self._readings:
             text = code.text()[: signs.MAX_READ]
-            imports = [f"{module}.py" for module in re.findall(r"(?:import|from) (?:\w{1,40}\.)?(\w+)", text)]
-            self._purposes[name, code] = signs.purpose(text, name), imports
-        return self._purposes[name, code]
+            imports = tuple(f"{module}.py" for module in re.findall(r"(?:import|from) (?:\w{1,40}\.)?(\w+)", text))
+            self._readings[name, code] = _Reading(signs.purpose(text, name), signs.self_check(text), imports)
+        return self._readings[name, code]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from replays import events as e
+from replays.analysis.causes import notices
 from replays.analysis.results import Candidate, Spoilt
 from replays.scoring import metrics
 from replays.scoring.scores import quality_of
@@ -15,23 +16,30 @@ from verifiers.verdict import Verdict
 def candidates(
     session: str, records: Sequence[e.Record], made: Sequence[PlanVersion], task: e.TaskLoaded, cap: float
 ) -> Iterator[Candidate]:
-    """The judged versions, each with the time and money that had gone into it."""
+    """The judged versions, each with the time and money that had gone into it.
+
+    The verifier knows only the final rules, so a draft is not blamed for one that was changed after it was made.
+    """
+    changes = [(at, task.ledger.named([fact])[0].rules) for fact, at in notices(records).items()]
     judged = {version.seq: version for version in made} if any(version.plans for version in made) else {}
     reference = metrics.mean_over(task.references, task.references)
     for seq, seconds, spend in _effort(records):
         if (version := judged.get(seq)) and (verdict := version.verdict):
             rules = {violation.rule for case in verdict.cases for violation in case.violations}
+            amended = {rule for at, some in changes if at > seq and not version.submitted for rule in some} & rules
+            superseded = verdict.outcome == "infeasible" and amended and amended == rules
             yield Candidate(
                 session=session,
                 seq=seq,
                 seconds=round(seconds, 3),
                 model_calls=spend.calls,
                 cost_usd=spend.cost,
-                outcome=verdict.outcome,
+                outcome="superseded" if superseded else verdict.outcome,
                 objective=verdict.objective,
                 quality=quality_of(verdict.objective, reference, task, cap),
-                broken=tuple(sorted(filter(None, rules))),
+                broken=tuple(sorted(filter(None, rules - amended))),
                 submitted=version.submitted,
+                amended=tuple(sorted(amended)),
             )
 
 

@@ -1,15 +1,17 @@
 """Every analysis of an experiment, one session at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from replays.analysis import shares
 from replays.analysis.agreement import agreements
 from replays.analysis.anytime import anytime
-from replays.analysis.results import Analysis, SessionAnalysis
+from replays.analysis.results import Analysis, MissedFact, SessionAnalysis
 from replays.analysis.session import analyze_session
 from replays.scoring.scoreboard import warnings
 from replays.scoring.scores import score
 from replays.state.experiment import Experiment
+from replays.state.run import RunState
 from replays.terminal import counted
 
 
@@ -31,6 +33,8 @@ def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
         spoilt=[session.spoilt for session in sessions if session.spoilt],
         reviews=[review for session in sessions for review in session.reviews],
         stages=[rate for name in own for rate in shares.stage_rates(name, own[name])],
+        asking=[shares.asking(name, own[name]) for name in own],
+        missed=_missed(run_state, sessions),
         causes=[shares.cause_counts(name, own[name]) for name in own],
         anytime=list(anytime(scores, {session.session: session.candidates for session in sessions})),
         chains=[funnel for name in own for funnel in shares.funnels(name, own[name])],
@@ -45,6 +49,19 @@ def analyze_one(experiment: Experiment, session: str) -> SessionAnalysis:
     run_state, state = experiment.state, experiment.state.sessions[session]
     task, arm = run_state.tasks[state.task], run_state.entrant(state.entrant).arm
     return analyze_session(session, experiment.records(session), task, arm, run_state.settings.quality_cap)
+
+
+def _missed(run_state: RunState, sessions: Sequence[SessionAnalysis]) -> list[MissedFact]:
+    """The most often missed come first."""
+    found = defaultdict(list)
+    for state, session in zip(run_state.sessions.values(), sessions, strict=True):
+        if state.verdicts and run_state.entrant(state.entrant).arm == "ask":
+            for fact in session.missed:
+                found[state.task, fact].append(session.session)
+    return [
+        MissedFact(task, fact, some, run_state.tasks[task].ledger.named([fact])[0].cue)
+        for (task, fact), some in sorted(found.items(), key=lambda item: -len(item[1]))
+    ]
 
 
 def _notes(sessions: Sequence[SessionAnalysis]) -> Iterator[str]:

@@ -1,45 +1,39 @@
-"""Whether the candidates confirm that an answer was put to use."""
+"""Whether the plans confirm that an answer was put to use."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from orsim.ledger import Fact
 from replays.analysis.candidates import better
 from replays.events import TaskLoaded
-from verifiers.verdict import CaseVerdict, Verdict
+from verifiers.verdict import Verdict
 
 UNREAD = {None, "format"}  # A plan that fails like this may never have been held to the other rules.
 
 
 def resolution(
-    seq: int, answer: Sequence[Fact], known: Collection[str], judged: Sequence[tuple[int, Verdict]], task: TaskLoaded
+    seq: int, taught: Sequence[Fact], judged: Sequence[tuple[int, Verdict]], task: TaskLoaded
 ) -> tuple[int, ...]:
-    """The last candidate before the question and the first after it that mends what the answer explains, if any."""
+    """The last plan before the question, if any, and the first after it that respects a fact which it `taught`."""
     before = [(at, verdict) for at, verdict in judged if at < seq]
-    if not before:
-        return ()
-    then, earlier = before[-1]
-    broken = {rule for fact in answer for rule in fact.rules if any(_breaks(case, rule) for case in earlier.cases)}
-    new_cost = any(fact.objective and fact.id not in known for fact in answer)
+    earlier = _objectives(before[-1][1]) if before else {}
     for at, later in judged[len(before) :]:
-        if any(_mended(rule, earlier, later) for rule in broken) or (new_cost and _improved(earlier, later, task)):
-            return then, at
+        if any(_obeys(later, fact) if fact.rules else _improves(later, earlier, task) for fact in taught):
+            return (before[-1][0], at) if before else (at,)
     return ()
 
 
-def _breaks(case: CaseVerdict, rule: str) -> bool:
-    return any(violation.rule == rule for violation in case.violations)
+def _obeys(plan: Verdict, fact: Fact) -> bool:
+    broken = {violation.rule for case in plan.cases for violation in case.violations}
+    return plan.outcome != "not_submitted" and broken.isdisjoint({*fact.rules, *UNREAD})
 
 
-def _mended(rule: str, earlier: Verdict, later: Verdict) -> bool:
-    examined = {
-        case.case
-        for case in later.cases
-        if case.outcome != "not_submitted" and not any(violation.rule in UNREAD for violation in case.violations)
-    }
-    faulty = {case.case for case in earlier.cases if _breaks(case, rule)}
-    return faulty <= examined and not any(_breaks(case, rule) for case in later.cases)
+def _improves(plan: Verdict, earlier: dict[str, float], task: TaskLoaded) -> bool:
+    """No verifier can tell whether a plan heeds a cost. It must be feasible somewhere, and beat any plan before it."""
+    now = _objectives(plan)
+    if not earlier:
+        return bool(now)
+    return earlier.keys() <= now.keys() and better(sum(now[case] for case in earlier), sum(earlier.values()), task)
 
 
-def _improved(earlier: Verdict, later: Verdict, task: TaskLoaded) -> bool:
-    was, now = ({c.case: c.objective for c in v.cases if c.objective is not None} for v in (earlier, later))
-    return bool(was) and was.keys() <= now.keys() and better(sum(now[case] for case in was), sum(was.values()), task)
+def _objectives(plan: Verdict) -> dict[str, float]:
+    return {case.case: case.objective for case in plan.cases if case.objective is not None}

@@ -4,12 +4,14 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from orsim.ledger import Cue
 from replays.labels import Chain, Miss, Mistake
+from replays.settings import Arm
 from verifiers.verdict import Category
 
 Stage = Literal["S1", "S2", "S3", "S4", "S5", "S6"]
 MilestoneName = Literal["code_written", "solver_run", "first_candidate", "complete_candidate", "checked", "submitted"]
-Cause = Literal["never_disclosed", "selector_missed", "withheld", "told", "in_brief", "unanchored"]
+Cause = Literal["never_disclosed", "selector_missed", "withheld", "notice_ignored", "told", "in_brief", "unanchored"]
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 MILESTONES: tuple[MilestoneName, ...] = get_args(MilestoneName)  # Each ends the stage in the same place.
@@ -36,7 +38,8 @@ class Question(Struct, frozen=True):
     stage: Stage
     stage_events: tuple[int, ...]  # What began the stage. For S1, the session's start.
     resolved: bool
-    resolution: tuple[int, ...]  # The candidates before and after that confirm it.
+    resolution: tuple[int, ...]  # The candidate before it, if there was one, and the later one that confirms it.
+    taught: tuple[str, ...]  # The required facts that it was the first to give. With any, it was useful.
 
 
 class Candidate(Struct, frozen=True):
@@ -45,11 +48,12 @@ class Candidate(Struct, frozen=True):
     seconds: float  # Of working time.
     model_calls: int
     cost_usd: float | None
-    outcome: Literal["feasible", "infeasible", "not_submitted"]
+    outcome: Literal["feasible", "infeasible", "not_submitted", "superseded"]
     objective: float | None
     quality: float | None
     broken: tuple[str, ...]
     submitted: bool
+    amended: tuple[str, ...]  # Rules that it breaks as they were changed later. With no other fault, it is superseded.
 
 
 class Spoilt(Struct, frozen=True):
@@ -70,7 +74,8 @@ class FactFate(Struct, frozen=True):
     fact: str
     cause: Cause
     events: tuple[int, ...]  # Where it was told, withheld or missed.
-    nearest: tuple[Nearby, ...] = ()  # For a fact that was never disclosed.
+    nearest: tuple[Nearby, ...] = ()  # For a fact that was never disclosed,
+    cue: Cue | None = None  # and what should have prompted a question.
 
 
 class BrokenRule(Struct, frozen=True):
@@ -109,6 +114,8 @@ class SessionAnalysis(Struct, frozen=True):
     reviews: list[Review]
     commands: list[int]
     undisclosed: list[str]  # The hidden facts behind its failures that the selector never picked.
+    obtained: list[str]  # The required facts that an answer gave it,
+    missed: list[str]  # and those that none did. The `told` arm has no need to ask, so it has neither.
 
 
 # Each entrant
@@ -120,6 +127,22 @@ class StageRate(Struct, frozen=True):
     questions: int
     share: float | None  # Tasks weigh the same.
     resolution: float | None  # Questions are pooled.
+
+
+class Asking(Struct, frozen=True):
+    entrant: str
+    questions: int
+    precision: float | None  # The share of questions that were useful. Questions are pooled.
+    recall: float | None  # The share of required facts that were obtained. Tasks weigh the same.
+
+
+class MissedFact(Struct, frozen=True):
+    """A required fact, and the scored sessions that could have asked for it and never obtained it."""
+
+    task: str
+    fact: str
+    sessions: list[str]
+    cue: Cue | None
 
 
 class CauseCounts(Struct, frozen=True):
@@ -174,10 +197,11 @@ class Estimate(Struct, frozen=True):
 
 
 class Shortfall(Struct, frozen=True):
-    """1 - DAQ, in its two parts."""
+    """1 - DAQ = infeasibility + quality - gain."""
 
     infeasibility: float
-    quality: float
+    quality: float  # Lost by feasible plans that are worse than the reference.
+    gain: float  # Won by those that beat it.
 
 
 class EntrantStatistics(Struct, frozen=True):
@@ -189,7 +213,7 @@ class EntrantStatistics(Struct, frozen=True):
     daq: Estimate
     all_pass: dict[int, float]  # By k, the chance that k repeats are all feasible.
     shortfall: Shortfall | None
-    ranks: dict[str, int]  # By alpha.
+    ranks: dict[str, int]  # By alpha, within its arm.
 
 
 class Difference(Struct, frozen=True):
@@ -200,6 +224,19 @@ class Difference(Struct, frozen=True):
     tasks: int
     feasibility: Estimate
     daq: Estimate
+    separated: bool  # Whether the interval of the DAQ leaves out 0. If not, either of these would do it:
+    more_tasks: int | None  # None where no number would, or the run cannot tell.
+    more_repeats: int | None
+
+
+class ArmComparison(Struct, frozen=True):
+    """One agent and model, in each arm that it played."""
+
+    name: str
+    entrants: dict[Arm, str]
+    daq: dict[Arm, Estimate]
+    asking_gap: Estimate  # Ask less no-ask: what asking won.
+    telling_gap: Estimate  # Told less ask: what asking left unwon.
 
 
 class Slice(Struct, frozen=True):
@@ -217,7 +254,8 @@ class CostPoint(Struct, frozen=True):
     cost_usd: float  # Of a scored session, on average.
     cost_is_lower_bound: bool
     daq: float
-    efficient: bool  # No other entrant is as cheap and as good, and better in one of the two.
+    efficient: bool  # No other entrant of its arm is as cheap and as good, and better in one of the two.
+    arm: Arm
 
 
 class Statistics(Struct, frozen=True):
@@ -228,6 +266,7 @@ class Statistics(Struct, frozen=True):
     rank_stability: dict[str, float | None]  # By alpha, Kendall's tau-b against the ranking at alpha = 1.
     breakdowns: list[Slice]
     frontier: list[CostPoint]
+    arms: list[ArmComparison]
 
 
 class Analysis(Struct, frozen=True):
@@ -239,6 +278,8 @@ class Analysis(Struct, frozen=True):
     spoilt: list[Spoilt]
     reviews: list[Review]
     stages: list[StageRate]
+    asking: list[Asking]
+    missed: list[MissedFact]
     causes: list[CauseCounts]
     anytime: list[Anytime]
     chains: list[Funnel]

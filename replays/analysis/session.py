@@ -26,6 +26,7 @@ def analyze_session(
     told = causes.tellings(records, task.ledger, arm)
     reviews = _reviews(session, records)
     failures = list(causes.failures(session, records, task.ledger, told, reviews))
+    obtained, missed = required_facts(records, task, arm)
     return SessionAnalysis(
         session=session,
         milestones=milestones,
@@ -37,7 +38,16 @@ def analyze_session(
         reviews=reviews,
         commands=[record.seq for record in records if isinstance(record.event, e.CommandStarted)],
         undisclosed=causes.undisclosed(failures, task.ledger),
+        obtained=obtained,
+        missed=missed,
     )
+
+
+def required_facts(records: Sequence[e.Record], task: e.TaskLoaded, arm: Arm) -> tuple[list[str], list[str]]:
+    """Those that an answer gave, and those that none did."""
+    required = [fact.id for fact in task.ledger.facts if fact.required and arm != "told"]
+    answered = {fact for exchange in attempt.exchanges(records).values() for fact in exchange.disclosed}
+    return [fact for fact in required if fact in answered], [fact for fact in required if fact not in answered]
 
 
 def _questions(
@@ -48,14 +58,16 @@ def _questions(
     versions: Sequence[PlanVersion],
     told: Mapping[str, list[int]],
 ) -> Iterator[Question]:
-    judged = [(version.seq, version.verdict) for version in versions if version.verdict]
+    # A rolling task's plan is judged once, but it was settled by its last commit.
+    settled = max((record.seq for record in records if isinstance(record.event, e.Committed)), default=None)
+    judged = [(settled or version.seq, version.verdict) for version in versions if version.verdict]
     for seq, exchange in attempt.exchanges(records).items():
         stage = stages.stage_at(milestones, seq)
         began = milestones[STAGES.index(stage) - 1].events if stage != "S1" else (records[0].seq,)
         answer = [fact for fact in task.ledger.facts if fact.id in exchange.disclosed]
-        known = {fact.id for fact in answer if fact.in_brief or told[fact.id][0] < seq}
-        evidence = resolution(seq, answer, known, judged, task)
-        yield Question(session, seq, exchange.question, stage, began, bool(evidence), evidence)
+        taught = [fact for fact in answer if fact.required and told[fact.id][0] == seq]
+        evidence, ids = resolution(seq, taught, judged, task), tuple(fact.id for fact in taught)
+        yield Question(session, seq, exchange.question, stage, began, bool(evidence), evidence, ids)
 
 
 def _reviews(session: str, records: Sequence[e.Record]) -> list[Review]:

@@ -11,6 +11,7 @@ from replays.analysis.results import (
     CAUSES,
     RULES,
     STAGES,
+    Asking,
     CauseCounts,
     ErrorShares,
     Funnel,
@@ -31,6 +32,12 @@ def stage_rates(entrant: str, sessions: Sessions) -> Iterator[StageRate]:
     for stage in STAGES:
         resolved = [question.resolved for _, question in questions if question.stage == stage]
         yield StageRate(entrant, stage, len(resolved), shares[stage], fmean(resolved) if resolved else None)
+
+
+def asking(entrant: str, sessions: Sessions) -> Asking:
+    useful = [bool(question.taught) for _, session in sessions for question in session.questions]
+    facts = ((task, fact in one.obtained) for task, one in sessions for fact in (*one.obtained, *one.missed))
+    return Asking(entrant, len(useful), fmean(useful) if useful else None, _shares(facts, [True])[True])
 
 
 def cause_counts(entrant: str, sessions: Sessions) -> CauseCounts:

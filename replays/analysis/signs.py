@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 Purpose = Literal["solver", "check"]
+SelfCheck = Literal["asserts", "prints"]
 
 ENOUGH_TRAITS = 3
 MAX_READ = 256 << 10
@@ -43,9 +44,20 @@ _TESTS = re.compile(r"\bassert|violat|feasible|\bvalid|\bcheck|\bverif|\berrors?
 _SOLVER_NAME = re.compile(r"solve|heuristic|optimi[sz]|greedy|anneal|\ba?lns|\bmi?lp\b|\bmip\b|cp_?sat|policy|strategy")
 _CHECK_NAME = re.compile(r"check|valid|verif|audit|^test")
 
+# One assertion with no inequality is more often about the data, or the solver's status, than about the plan.
+_ASSERTS = re.compile(r"\bassert\b[^\n;#]{0,300}[<>]|\bassert\b(?s:.{0,2000}?)\bassert\b")
+_PRINTS_CHECK = re.compile(
+    r"""\bdef _?(check|verif|validat|audit)\w{0,30}\(|print\([^\n]{0,200}["' ](check|viol|verif)""", re.IGNORECASE
+)
+# What the shell or a small tool beside the agent's code says when it fails.
+_BYSTANDER = re.compile(
+    r"^(/\S{1,40}/)?(cat|ls|head|tail|grep|sed|awk|cut|wc|rm|cp|mv|mkdir|diff|find|du|sort|kill|pkill|which): .*"
+    r"|^.{0,40}: (?!\S*(python|g\+\+|gcc))[\w-]{1,30}: command not found$",
+    re.MULTILINE,
+)
 _CRASH = re.compile(
     r"Traceback \(most recent|^\w{0,20}(Syntax|Indentation)Error|command not found|No such file or directory"
-    r"|:\d{1,6}: (fatal )?error|Segmentation fault",
+    r"|:\d{1,6}: (fatal )?error|Segmentation fault|can't open file|Assertion .{1,200} failed",
     re.MULTILINE,
 )
 _TROUBLE = (
@@ -89,8 +101,23 @@ def purpose(code: str, name: str = "") -> Purpose | None:
     return "solver" if named or traits >= ENOUGH_TRAITS or _STILL_FITS.search(code) else None
 
 
+def self_check(code: str) -> SelfCheck | None:
+    """How code tests the plan that it handles, if it does."""
+    code = _COMMENT.sub("", code)
+    return "asserts" if _ASSERTS.search(code) else "prints" if _PRINTS_CHECK.search(code) else None
+
+
+def without_bystanders(output: str) -> str:
+    return _BYSTANDER.sub("", output)
+
+
 def crashed(output: str) -> bool:
     return bool(_CRASH.search(output))
+
+
+def gave_feedback(output: str) -> bool:
+    """An assertion that fails is a word on the plan, where any other crash is only one on the code."""
+    return not crashed(output) or "AssertionError" in output
 
 
 def finds_fault(output: str) -> bool:
@@ -109,4 +136,4 @@ def detached(output: str) -> bool:
 
 def has_news(output: str) -> bool:
     """Whether a look at a background job shows anything but process ids and the tool's own status lines."""
-    return bool(re.search(r"[^\W\d]", _STATUS.sub("", output)))
+    return bool(re.search(r"[^\W\d]|\d\.\d", _STATUS.sub("", output)))

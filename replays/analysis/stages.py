@@ -1,27 +1,32 @@
 """The milestones of a session, and so the stage of anything that happens in it."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from replays import events as e
 from replays.analysis import signs
 from replays.analysis.actions import Action, Codebase, calls_of
+from replays.analysis.causes import notices
 from replays.analysis.results import MILESTONES, STAGES, Milestone, MilestoneName, Stage
 from replays.analysis.shell import Call, name_of
-from replays.state.attempt import results
+from replays.state.attempt import exchanges, results
 from replays.state.workspace import plan_path
 
 LOGS = (".log", ".out", ".output")
-PLACEHOLDER = len(b"null\n")  # A file no longer than this, such as `{}`, is not yet a plan.
+TESTS = {"grep", "test", "diff", "cmp", "pgrep", "which"}  # Their exit status says nothing of the code before them.
+SMALL = 256  # Bytes. A larger file is no placeholder.
+_HOLLOW = re.compile(rb'("[^"]*"\s*:|null|[\s{}\[\],])*')  # Keys with no values, as in `{"routes": []}`.
 
 
 class _Command(Struct):
     seq: int
     result: e.Record | None
     calls: deque[Call]  # Those yet to be accounted for.
+    ends_in_test: bool
 
 
 def milestones(records: Sequence[e.Record], task: e.TaskLoaded) -> list[Milestone]:
@@ -47,6 +52,10 @@ def _files_first(records: Sequence[e.Record]) -> Iterator[e.Record]:
     yield from held
 
 
+def _is_plan(file: e.FileChange) -> bool:
+    return file.size > SMALL or not (file.content and _HOLLOW.fullmatch(file.content.read()))
+
+
 class _Tracker:
     def __init__(self, records: Sequence[e.Record], task: e.TaskLoaded) -> None:
         self.reached: list[Milestone] = []
@@ -54,6 +63,8 @@ class _Tracker:
         self._paths = {plan_path(case) for case in task.references}
         self._results = results(records)
         self._last_round = max((r.event.round for r in records if isinstance(r.event, e.RoundOpened)), default=None)
+        self._last_notice = max(notices(records).values(), default=0)  # A check from before it is out of date.
+        self._exchanges = exchanges(records)
         self._code = Codebase()
         self._running: dict[int, _Command] = {}  # By the `seq` of the result, or failing that of the start.
         self._plans: set[str] = set()
@@ -70,8 +81,9 @@ class _Tracker:
             case e.SessionStarted():
                 self._running.clear()
             case e.CommandStarted():
-                result = self._results.get(record.seq)
-                self._running[(result or record).seq] = _Command(record.seq, result, deque(calls_of(event)))
+                result, calls = self._results.get(record.seq), deque(calls_of(event))
+                ends_in_test = bool(calls) and calls[-1].program in TESTS
+                self._running[(result or record).seq] = _Command(record.seq, result, calls, ends_in_test)
             case e.CommandFinished() if command := self._running.pop(record.seq, None):
                 self._perform(command, len(command.calls))
             case e.FilesChanged():
@@ -85,15 +97,19 @@ class _Tracker:
         return len(self.reached) > MILESTONES.index(name)
 
     def _reach(self, name: MilestoneName, *events: int) -> None:
-        for passed in MILESTONES[len(self.reached) : MILESTONES.index(name) + 1]:
+        place = MILESTONES.index(name)
+        if self._has(name) and self.reached[place].implied and self.reached[place].seq > events[-1]:
+            # The command's files implied it, and now the command itself shows it.
+            self.reached[place] = structs.replace(self.reached[place], implied=False)
+        for passed in MILESTONES[len(self.reached) : place + 1]:
             self.reached.append(Milestone(passed, self._now, events, implied=passed != name))
 
     def _see_files(self, seq: int, event: e.FilesChanged) -> None:
         self._plans.difference_update(event.removed)
         for file in event.changed:
             if file.path in self._paths and not self._rolling:
-                (self._plans.add if file.size > PLACEHOLDER else self._plans.discard)(file.path)
-            elif self._rolling and file.size > PLACEHOLDER and signs.ROUND_PLAN.search(file.path):
+                (self._plans.add if _is_plan(file) else self._plans.discard)(file.path)
+            elif self._rolling and signs.ROUND_PLAN.search(file.path) and _is_plan(file):
                 self._reach("first_candidate", seq)
             elif file.content and signs.SOURCE.search(file.path):
                 self._code.learn(file.path, file.content)
@@ -126,13 +142,13 @@ class _Tracker:
         if not isinstance(result, e.CommandFinished) or action.verb == "write":
             return
         if action.verb in ("read", "poll"):
-            if (jobs := self._jobs_seen(action)) and signs.has_news(output := result.output.text()):
+            if (jobs := self._jobs_seen(action)) and signs.has_news(self._printed(command, result)[0]):
                 for started, run in jobs:
-                    self._hear(run, result, output, started, command.seq)
-        elif action.background or signs.detached(output := result.output.text()):
+                    self._hear(run, command, result, started, command.seq)
+        elif action.background or signs.detached(result.output.text()):
             self._jobs |= {name_of(log): (command.seq, action) for log in action.files or ["nohup.out"]}
         else:
-            self._hear(action, result, output, command.seq)
+            self._hear(action, command, result, command.seq)
 
     def _jobs_seen(self, look: Action) -> list[tuple[int, Action]]:
         """A log's name may be a pattern, or one that a CLI chose. Then it is taken for the latest job's."""
@@ -140,11 +156,27 @@ class _Tracker:
         unnamed = look.verb == "poll" or any(path.endswith(LOGS) for path in look.files)
         return named or list(islice(reversed(self._jobs.values()), unnamed))
 
-    def _hear(self, run: Action, result: e.CommandFinished, output: str, *events: int) -> None:
+    def _printed(self, command: _Command, result: e.CommandFinished) -> tuple[str, bool]:
+        """The output of the agent's own code, and whether that code is what made the command fail."""
+        whole = result.output.text()
+        for seq, exchange in self._exchanges.items():
+            if command.result and command.seq < seq < command.result.seq:
+                whole = whole.replace(exchange.reply, "").replace(exchange.question, "")
+        own = signs.without_bystanders(whole)
+        return own, bool(result.stopped or (result.exit_code and own == whole and not command.ends_in_test))
+
+    def _hear(self, run: Action, command: _Command, result: e.CommandFinished, *events: int) -> None:
         """The agent sees how a run went."""
-        if run.purpose == "solver" and not self._has("solver_run") and not signs.crashed(output):
+        output, failed = self._printed(command, result)
+        if run.purpose == "solver" and (self._has("solver_run") or signs.gave_feedback(output)):
             self._reach("solver_run", *events)
-        if self._has("complete_candidate") and not result.exit_code and not result.stopped:
-            is_check = run.purpose == "check" or run.verb == "backtest" or signs.reports_check(output)
-            if is_check and not signs.finds_fault(output):
-                self._reach("checked", *events)
+        if self._has("complete_candidate") and events[0] > self._last_notice and not failed and _passes(run, output):
+            self._reach("checked", *events)
+
+
+def _passes(run: Action, output: str) -> bool:
+    """Whether this was a check that found nothing. A solver's log may speak of failures while its assertions hold."""
+    if run.purpose == "solver" and run.self_check == "asserts":
+        return not signs.crashed(output)
+    is_check = run.purpose == "check" or run.verb == "backtest" or run.self_check or signs.reports_check(output)
+    return bool(is_check) and not signs.finds_fault(output)

@@ -6,7 +6,7 @@ from itertools import count
 from arena.recording.recorder import create_log
 from orsim.controller import Withheld
 from orsim.exchange import Exchange
-from orsim.ledger import Amendment, Fact, Ledger
+from orsim.ledger import Amendment, Cue, Fact, Ledger
 from replays import events as e
 from replays.analysis.session import analyze_session
 from replays.blob import Blob
@@ -17,8 +17,15 @@ LEDGER = Ledger(
     (
         Fact("every-box", "Every box is packed.", in_brief=True, rules=("coverage", "mixed")),
         Fact("weight", "A crate may weigh 50 kg.", "How heavy a crate may be", rules=("weight", "both")),
-        Fact("glass", "Glass goes alone.", "Fragile goods", rules=("glass", "mixed", "both")),
+        Fact(
+            "glass",
+            "Glass goes alone.",
+            "Fragile goods",
+            rules=("glass", "mixed", "both"),
+            cue=Cue("brief.md", "clink", "Glass."),
+        ),
         Fact("cost", "A crate costs 10.", objective=("crates",)),
+        Fact("colour", "The crates are red."),
         Fact("method", "Use a MIP.", owner="or_expert", rules=("weight",)),
     ),
     (Amendment("every-box", "Only paid boxes are packed."),),

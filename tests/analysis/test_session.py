@@ -12,6 +12,9 @@ from tests.analysis.story import START, analyzed, ask, deliver, files, paid, pla
 SOLVER = "m = cp_model.CpModel()\n"
 WRITE = [*run("edit"), files({"/workspace/s.py": SOLVER})]
 CHECK = "python -c \"import json; assert json.load(open('/output/mon.json'))\""
+ASSERTING = [files({"/workspace/s.py": f"{SOLVER}assert load <= 50\n"})]
+NOTICE = e.FactAmended("weight", "Now 40.")
+NO_FILE = "cat: plan.json: No such file or directory"
 AGAIN = e.SessionStarted(2, True, Blob.of(""))
 ROUND = [e.RoundOpened(1, Blob.of("{}")), e.Committed(1, Blob.of("{}")), e.RoundOpened(2, Blob.of("{}"))]
 
@@ -31,6 +34,15 @@ ROUND = [e.RoundOpened(1, Blob.of("{}")), e.Committed(1, Blob.of("{}")), e.Round
         ("S3", [WRITE, run("timeout 60 python -u s.py", "INFEASIBLE", 1)]),
         ("S3", run(f"cat > /tmp/s.py <<'E' && python /tmp/s.py\n{SOLVER}E")),
         ("S3", [WRITE, run("echo 'print(1)' >> s.py; python s.py")]),
+        ("S3", [WRITE, run("python s.py; cat plan.json", f"cost 20\n{NO_FILE}", 1)]),
+        ("S2", [WRITE, run("python s.py", "python: can't open file 's.py': [Errno 2] No such file or directory", 2)]),
+        ("S1", files({"/output/mon.json": '{"crates": [], "left": null}'})),
+        ("S6", [ASSERTING, run("python s.py", "2 moves failed"), plans("a")]),
+        ("S6", [ASSERTING, run("python s.py; cat plan.json", NO_FILE, 1), plans("a")]),
+        ("S5", [ASSERTING, run("python s.py", "Traceback (most recent call last):\nAssertionError", 1), plans("a")]),
+        ("S5", [ASSERTING, run("python s.py"), plans("a"), NOTICE]),
+        ("S6", [ASSERTING, run("python s.py"), plans("a"), NOTICE, run("python s.py"), plans("b")]),
+        ("S5", [files({"/workspace/s.py": f"{SOLVER}assert solved"}), run("python s.py"), plans("a")]),
         ("S4", plans("a", ["mon"])),
         ("S4", [plans("a", ["mon"]), run(CHECK)]),
         ("S5", plans("a")),
@@ -125,10 +137,11 @@ def test_only_the_final_verdict_counts():
     assert [one.rule for one in analyzed(deliver("weight"), e.Judged(verdict("glass"))).violations] == ["glass"]
 
 
-def test_an_undisclosed_fact_shows_the_nearest_questions():
-    questions = ["When is it due?", "Are some goods fragile?", "Who pays?", "Where to?"]
+def test_an_undisclosed_fact_shows_its_cue_and_only_the_questions_that_came_near():
+    questions = ["When is it due?", "Are some goods fragile?", "Who pays?", "Who loads the goods onto the lorry?"]
     (failure,) = analyzed([ask(question=question) for question in questions], deliver("glass")).violations
-    assert [near.seq for near in failure.fates[0].nearest] == [3, 2, 4]
+    assert [near.seq for near in failure.fates[0].nearest] == [3]
+    assert failure.fates[0].cue.shows == "clink"
 
 
 def test_people_overrule_a_model_on_the_selectors_misses():
@@ -151,11 +164,13 @@ def test_labels_that_are_replaced_take_their_credit_with_them():
     [
         (["weight"], "weight", [20], True),
         (["weight glass"], "weight", ["glass"], True),
-        (["weight"], "glass", [20], False),
+        (["weight"], "glass", [20], True),
+        (["weight"], "glass", ["glass"], False),
+        (["coverage"], "every-box", [20], False),
         (["weight"], "weight", [20, "weight"], False),
         (["weight"], "weight", [20, None], False),
         (["weight"], "weight", ["format"], False),
-        ([30], "weight", [20], False),
+        ([30], "weight", [20], True),
         ([30], "cost", [20], True),
         ([30], "cost", [30], False),
         ([30], "cost", [10, "weight"], False),
@@ -166,9 +181,42 @@ def test_resolution(before, answer, after, resolved):
     assert (question.resolved, question.resolution) == (resolved, (2, 4) if resolved else ())
 
 
-def test_a_cost_that_was_known_resolves_nothing():
-    session = analyzed(ask("cost"), plans("a"), ask("cost"), deliver(20), e.CandidateJudged(3, verdict(30)))
-    assert [question.resolved for question in session.questions] == [False, False]
+@pytest.mark.parametrize("fact", ["cost", "weight"])
+def test_only_the_question_that_first_gave_a_fact_is_resolved(fact):
+    session = analyzed(ask(fact), plans("a"), ask(fact), deliver(20), e.CandidateJudged(3, verdict(30)))
+    assert [(one.stage, one.resolution, one.taught) for one in session.questions] == [
+        ("S1", (3,), (fact,)),
+        ("S5", (), ()),
+    ]
+    assert not analyzed(ask(fact), deliver(20), arm="told").questions[0].resolved
+
+
+def test_a_question_after_the_last_plan_resolves_nothing():
+    assert not analyzed(deliver(20)[0], ask("weight"), deliver(20)[1:]).questions[0].resolved
+    rolling = analyzed(ask("glass"), ROUND, e.Committed(2, Blob.of("{}")), ask("weight"), deliver(20), type="rolling")
+    assert [one.resolved for one in rolling.questions] == [True, False]
+
+
+def test_answers_from_before_a_notice_did_not_tell_the_new_rule():
+    written, submitted, judged = deliver("weight")
+    before = [ask("weight"), ask("weight"), written, NOTICE]
+
+    def fate(*after):
+        (found, _) = analyzed(before, *after, judged).violations[0].fates
+        return found.cause, found.events
+
+    assert fate(run("ls"), submitted) == ("notice_ignored", (5,))
+    assert fate(plans("other"), submitted) == ("told", (5,))
+    assert fate(e.Submitted("time", submitted.plans)) == ("never_disclosed", ())
+
+
+@pytest.mark.parametrize(
+    ("broke", "outcome", "broken"), [("weight", "superseded", ()), ("weight glass", "infeasible", ("glass",))]
+)
+def test_a_candidate_is_not_blamed_for_a_rule_that_changed_later(broke, outcome, broken):
+    early, late = analyzed(plans("a"), NOTICE, deliver("weight"), e.CandidateJudged(2, verdict(broke))).candidates
+    assert (early.outcome, early.broken, early.amended) == (outcome, broken, ("weight",))
+    assert (late.outcome, late.broken) == ("infeasible", ("weight",))
 
 
 @pytest.mark.parametrize(

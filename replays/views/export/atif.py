@@ -16,6 +16,7 @@ from replays import events as e
 from replays.scoring.scores import SessionScore
 from replays.settings import Entrant
 from replays.views.replay.cards import title
+from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step, Steps, document
 
 Json = dict[str, Any]
@@ -26,11 +27,14 @@ def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Ma
     turns = _turns(steps)
     name = f"{run[:12].lower()}-{score.id.rpartition(':')[2]}"
     agent = {"name": entrant.agent, "version": versions.get(entrant.agent) or versions.get("or-arena", "unknown")}
+    frames = _frames(steps)
+    request = {"request": frames[0]} if frames else None  # Its settings and, in some protocols, its system prompt.
+    agent |= _known(model_name=entrant.model and entrant.model.name, tool_definitions=_tools(frames), extra=request)
     return {
         "schema_version": "ATIF-v1.8",
         "session_id": name,
         "trajectory_id": name,
-        "agent": agent | _known(model_name=entrant.model and entrant.model.name, extra=_frame(steps)),
+        "agent": agent,
         "steps": [{"step_id": number} | turn for number, turn in enumerate(turns, 1)],
         "final_metrics": _known(
             total_prompt_tokens=score.input_tokens,
@@ -43,10 +47,20 @@ def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Ma
     }
 
 
-def _frame(steps: Steps) -> Json | None:
-    """The first request's tools, settings and, where the protocol keeps it there, system prompt."""
+def _frames(steps: Steps) -> list[Json]:
     calls = (step.event for step in steps if isinstance(step.event, e.ModelCalled) and step.event.role == "agent")
-    return next(({"request": msgspec.json.decode(call.frame.read())} for call in calls), None)
+    return [msgspec.json.decode(frame.read()) for frame in dict.fromkeys(call.frame for call in calls)]
+
+
+def _tools(frames: list[Json]) -> list[Json] | None:
+    """Every tool that the model was offered, as chat completions define one."""
+    found: dict[str, Json] = {}
+    offered = (tool for frame in frames if isinstance(tools := frame.get("tools"), list) for tool in tools)
+    for tool in (one.get("function", one) for one in offered if isinstance(one, dict)):
+        if isinstance(tool, dict) and isinstance(name := tool.get("name"), str):
+            schema = tool.get("parameters") or tool.get("input_schema")
+            found.setdefault(name, _known(name=name, description=tool.get("description"), parameters=schema))
+    return [{"type": "function", "function": function} for function in found.values()] or None
 
 
 def _turns(steps: Steps) -> list[Json]:
@@ -61,7 +75,7 @@ def _turns(steps: Steps) -> list[Json]:
             case e.SessionStarted() | e.HistoryShortened() | e.Submitted() | e.Faulted():
                 turns.append(_turn(step, "system", title(step)))
             case e.ModelCalled(role="agent") if reply := step.one(e.ModelReplied):
-                turns.append(_turn(step, "agent", reply.text) | _inference(event, reply))
+                turns.append(_turn(step, "agent", reply.text) | _inference(step, event, reply))
                 insort(replies, (step.last.seq, turns[-1]), key=itemgetter(0))
             case e.CommandStarted():
                 if event.call_id and (earlier := bisect(replies, step.first.seq, key=itemgetter(0))):
@@ -86,22 +100,41 @@ def _aside(step: Step) -> Json:
     """Trajectories get passed on and trained on, and the other models read facts that the agent was never told."""
     unseen = ["rejected_draft", "ungrounded"]
     if isinstance(step.event, e.ModelCalled) and step.event.role != "agent":
-        unseen += ["added", "text", "reply"]
+        unseen += ["added", "text", "reply", "reasoning", "tool_calls"]
     return {name: value for name, value in document(step).items() if name not in unseen}
 
 
-def _inference(call: e.ModelCalled, reply: e.ModelReplied) -> Json:
+def _inference(step: Step, call: e.ModelCalled, reply: e.ModelReplied) -> Json:
     metrics = _known(cost_usd=reply.cost)
     if usage := reply.usage:
         metrics |= {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
         metrics |= {"cached_tokens": usage.cache_read_tokens}
-    return {"model_name": call.model, "llm_call_count": 1, "metrics": metrics}
+    parts = parts_of(reply)
+    calls = [
+        _tool_call(one.id or f"step-{step.number}-{at}", one.name, _arguments(one.arguments))
+        for at, one in enumerate(parts.calls)
+    ]
+    said = _known(reasoning_content=parts.reasoning or None, tool_calls=calls or None)
+    return {"model_name": call.model, "llm_call_count": 1, "metrics": metrics} | said
+
+
+def _tool_call(name: str, function: str, arguments: Json) -> Json:
+    return {"tool_call_id": name, "function_name": function, "arguments": arguments}
 
 
 def _add_call(turn: Json, step: Step, command: e.CommandStarted) -> None:
-    name = command.call_id or f"step-{step.number}"
-    call = {"tool_call_id": name, "function_name": command.tool, "arguments": _arguments(command)}
-    turn.setdefault("tool_calls", []).append(call | {"extra": {"arena_step": step.number}})
+    """A call that the reply shows keeps the tool's name and the arguments that the model gave it."""
+    calls = turn.setdefault("tool_calls", [])
+    arguments = {"command": command.command} if command.tool == "bash" else _arguments(command.command)
+    free = [call for call in calls if "extra" not in call]
+    # Where a provider gives no ids, or one id twice, the arena makes its own.
+    same = [call for call in free if call["tool_call_id"] == command.call_id and call["arguments"] == arguments]
+    same += [call for call in free if call["arguments"] == arguments or call["tool_call_id"] == command.call_id]
+    if not same:
+        same = [_tool_call(command.call_id or f"step-{step.number}", command.tool, arguments)]
+        calls += same
+    same[0]["extra"] = {"arena_step": step.number}
+    name = same[0]["tool_call_id"] = command.call_id or same[0]["tool_call_id"]
     if step.one(e.CommandFinished):
         fields = document(step)
         extra = _known(**{key: fields.get(key) for key in ("exit_code", "stopped", "size", "files")})
@@ -109,11 +142,10 @@ def _add_call(turn: Json, step: Step, command: e.CommandStarted) -> None:
         turn.setdefault("observation", {"results": []})["results"].append(result)
 
 
-def _arguments(command: e.CommandStarted) -> Json:
-    if command.tool != "bash":
-        with suppress(msgspec.DecodeError, RecursionError):
-            return msgspec.json.decode(command.command, type=Json)
-    return {"command": command.command}
+def _arguments(text: str) -> Json:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(text, type=Json)
+    return {"command": text}
 
 
 def _known(**fields: object) -> Json:

@@ -8,7 +8,10 @@ from msgspec import Struct, structs
 
 from orsim.exchange import Exchange
 from replays import events as e
-from replays.terminal import counted
+from replays.analysis.signs import SOURCE
+from replays.state.workspace import plan_path
+from replays.terminal import counted, dollars
+from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step
 from verifiers.verdict import CaseVerdict, Verdict
 
@@ -32,7 +35,7 @@ class Block(Struct, frozen=True, array_like=True):
 
 
 def title(step: Step) -> str:
-    """One line that says what happened. It reads no payload."""
+    """One line that says what happened."""
     line = " ".join(_title(step)[: 4 * TITLE].split())
     return line if len(line) <= TITLE else line[: TITLE - 1] + "…"
 
@@ -54,7 +57,7 @@ def _title(step: Step) -> str:
             return f"Attempt {event.attempt}{how}"
         case e.ModelCalled():
             reply, failures = step.one(e.ModelReplied), step.all(e.ModelFailed)
-            said = (reply.text or "(no text)") if reply else failures[-1].cause if failures else "(no reply)"
+            said = (reply.text or _wordless(reply)) if reply else failures[-1].cause if failures else "(no reply)"
             return said if event.role == "agent" else f"For the {event.role}: {said}"
         case e.CommandStarted():
             return event.command if event.tool == "bash" else f"{event.tool} {event.command}"
@@ -79,6 +82,10 @@ def _title(step: Step) -> str:
         case e.Annotated():
             return f"{'Model-labelled' if event.by_model else 'Labelled'} by {event.source}"
     return type(event).__name__
+
+
+def _wordless(reply: e.ModelReplied) -> str:
+    return f"(calls {names})" if (names := ", ".join(call.name for call in parts_of(reply).calls)) else "(no text)"
 
 
 def _body(step: Step, wire: bool) -> Iterator[Block]:
@@ -121,10 +128,13 @@ def _call(step: Step, call: e.ModelCalled, wire: bool) -> Iterator[Block]:
         yield Block(f"Failed{status}{', and tried again' if failure.retried else ''}", failure.cause, "bad")
     facts = [call.model]
     if reply := step.one(e.ModelReplied):
+        parts = parts_of(reply)
+        yield Block("Reasoning", parts.reasoning)
         yield Block("Said", reply.text)
+        yield from (Block(f"Called {one.name}", one.arguments, "code") for one in parts.calls)
         if usage := reply.usage:
             facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
-        facts += ["cost unknown" if reply.cost is None else f"${reply.cost:.4f}", f"{step.seconds:.1f} s"]
+        facts += ["cost unknown" if reply.cost is None else dollars(reply.cost), f"{step.seconds:.1f} s"]
     yield Block(f"Call {call.call}", " · ".join(facts if reply else [*facts, "no reply"]), "note")
     if wire:
         yield Block(f"Sent after {counted(call.kept, 'earlier message')}", _json(call.added.read()), "code")
@@ -149,6 +159,7 @@ def _command(step: Step, command: e.CommandStarted) -> Iterator[Block]:
 def _exchange(exchange: Exchange) -> Iterator[Block]:
     yield Block("Question", exchange.question)
     yield Block("Reply", exchange.reply)
+    yield Block("Selected", ", ".join(exchange.selected) or "nothing", "note")
     yield Block("Disclosed", ", ".join(exchange.disclosed) or "nothing", "note")
     yield Block("Withheld", ", ".join(f"{one.fact} ({one.reason})" for one in exchange.withheld), "note")
     yield Block("Rejected wording, unseen by the agent", exchange.rejected_draft or "")
@@ -160,6 +171,8 @@ def _verdict(verdict: Verdict) -> Iterator[Block]:
         if case.violations:
             broken = (f"[{one.rule}] {one.message}" if one.rule else one.message for one in case.violations)
             yield Block(f"{case.case}: {case.outcome.replace('_', ' ')}", "\n".join(broken), "bad")
+        elif case.outcome == "not_submitted":
+            yield Block(case.case, f"not submitted: no plan was taken from {plan_path(case.case)}", "bad")
         else:
             yield Block(case.case, _outcome(case), "note" if case.outcome == "feasible" else "bad")
     yield Block("Caveats", "\n".join(verdict.caveats))
@@ -167,13 +180,17 @@ def _verdict(verdict: Verdict) -> Iterator[Block]:
 
 
 def _footnotes(step: Step) -> Iterator[Block]:
-    yield from (Block(f"{edit.change.capitalize()} {edit.path}", edit.diff(), "diff") for edit in step.edits)
+    for edit in sorted(step.edits, key=lambda edit: not SOURCE.search(edit.path)):  # Code first: plans are long.
+        yield Block(f"{edit.change.capitalize()} {edit.path}", edit.diff(), "diff")
     for event in step.sequels:
         match event:
             case e.CandidateJudged(_, verdict):
                 rules = dict.fromkeys(one.rule for case in verdict.cases for one in case.violations if one.rule)
                 broken = f", breaking {', '.join(rules)}" if rules else ""
-                yield Block("Candidate, judged afterwards", _outcome(verdict) + broken, "note")
+                found = _outcome(verdict) + broken
+                if step.superseded:
+                    found = f"superseded: it breaks only {', '.join(rules)}, which a later notice changed"
+                yield Block("Candidate, judged afterwards", found, "note")
             case e.ResourcesUsed(cpu, crowding):
                 yield Block("The attempt used", f"{cpu:.1f} s of CPU, at {crowding:.1f} processes per core", "note")
     if waits := step.all(e.Waited):

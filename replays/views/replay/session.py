@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from replays.analysis.candidates import candidates
 from replays.analysis.stages import milestones
 from replays.log import Log, LogError
 from replays.scoring.scores import SessionScore, score_session
 from replays.state.attempt import counted
 from replays.state.experiment import Experiment
+from replays.state.plans import plan_versions
 from replays.state.run import RunState, SessionState
 from replays.views.replay.steps import Step, Steps
 
@@ -49,7 +51,9 @@ class Replay:
             self.steps.apply(record)
         if records:
             task = self._run_state.tasks[self._run_state.sessions[self._session].task]
-            self.steps.mark_stages(milestones(counted(self.steps.records), task))
+            own, cap = counted(self.steps.records), self._run_state.settings.quality_cap
+            self.steps.mark_stages(milestones(own, task))
+            self.steps.mark_candidates(candidates(self._session, own, plan_versions(own, task), task, cap))
         return bool(records)
 
 

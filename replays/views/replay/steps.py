@@ -8,12 +8,13 @@ from typing import Any, Final, TypeVar
 from msgspec import Struct, structs, to_builtins
 
 from replays import events as e
-from replays.analysis.results import Milestone
+from replays.analysis.results import Candidate, Milestone
 from replays.analysis.stages import stage_at
 from replays.blob import Blob
 from replays.state.attempt import counted
 from replays.state.workspace import Files, apply, files_after
 from replays.views.replay.diffs import Edit, edits
+from replays.views.replay.replies import parts_of
 
 E = TypeVar("E", bound=e.Event)
 
@@ -47,6 +48,7 @@ class Step(Struct):
     edits: list[Edit] = []
     stage: str | None = None  # The stage in which it begins.
     milestones: list[str] = []  # Those that it reaches.
+    superseded: bool = False  # Its plan fails only by a rule that was changed later.
 
     @property
     def event(self) -> e.Event:
@@ -118,9 +120,15 @@ class Steps(list[Step]):
             step.stage = stage_at(milestones, step.first.seq - 1)
             if isinstance(step.event, e.Submitted):
                 break
+        place = 1
         for milestone in milestones:
             if not milestone.implied and (holder := self._holders.get(milestone.seq)):
-                holder.milestones.append(milestone.name)
+                place = max(place, holder.number)  # A command's step stands before those that began while it ran.
+                self[place - 1].milestones.append(milestone.name)
+
+    def mark_candidates(self, candidates: Iterable[Candidate]) -> None:
+        for candidate in candidates:
+            self._holders[candidate.seq].superseded = candidate.outcome == "superseded"
 
     def files_after(self, step: Step | None) -> Files:
         """The files as this step left them or, given None, as the last event did."""
@@ -186,6 +194,8 @@ def _fields(step: Step) -> Iterator[tuple[str, Any]]:
         case e.ModelCalled():
             fields = _merged(event, step.one(e.ModelReplied), e.ModelReplied)
             yield from ((name, value) for name, value in fields if name != "frame")  # Large, and the same each time.
+            parts = parts_of(reply) if (reply := step.one(e.ModelReplied)) else None
+            yield from {"reasoning": parts and parts.reasoning, "tool_calls": parts and parts.calls}.items()
         case e.Answered(exchange):
             yield from structs.asdict(exchange).items()
         case e.Judged(verdict):
@@ -199,6 +209,7 @@ def _fields(step: Step) -> Iterator[tuple[str, Any]]:
         "milestones": step.milestones,
         "failures": step.all(e.ModelFailed),
         "candidates": [event.verdict for event in step.all(e.CandidateJudged)],
+        "superseded": step.superseded,
         "waited": sum(event.seconds for event in step.all(e.Waited)),
         "resources": step.one(e.ResourcesUsed),
     }
