@@ -6,12 +6,13 @@ import re
 from typing import Any, Literal
 
 import yaml
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from orsim.ledger import Fact, Ledger
 from scenarios.files import Files
 
 Names = str | list[str] | None
+OUTPUT_FORMAT = "The output format: what to write in the output file, its JSON schema, fields and an example"
 
 
 class _Environment(Struct):
@@ -59,7 +60,11 @@ def read_ledger(files: Files) -> Ledger:
     facts = files.parse(path, list[_Fact], _entries)
     persona = config.client_persona if isinstance(config.client_persona, str) else ""
     try:
-        return Ledger(tuple(map(_fact, facts)), persona=persona, refusals=environment.refusal_messages or {})
+        return Ledger(
+            _with_output_format([*map(_fact, facts)], facts),
+            persona=persona,
+            refusals=environment.refusal_messages or {},
+        )
     except ValueError as error:
         raise files.error(path, str(error)) from None
 
@@ -105,6 +110,14 @@ def _fact(fact: _Fact) -> Fact:
         rules=_names(anchor.verifier_rule_ids or anchor.rule_ids),
         objective=_names(anchor.objective_components or anchor.objective_component),
     )
+
+
+def _with_output_format(facts: list[Fact], entries: list[_Fact]) -> tuple[Fact, ...]:
+    """No plan passes without this fact, so it is worded as it is asked for. Of several, it is the longest."""
+    unworded = (fact for fact, entry in zip(facts, entries, strict=True) if not (entry.statement or entry.description))
+    about_it = [fact for fact in unworded if re.search(r"output (schema|format|contract)", fact.description)]
+    main = max(about_it, key=lambda fact: len(fact.text), default=None)
+    return tuple(structs.replace(fact, description=OUTPUT_FORMAT) if fact is main else fact for fact in facts)
 
 
 def _topic(slot: str | None, name: str) -> str:

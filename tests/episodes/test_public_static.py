@@ -6,6 +6,7 @@ import pytest
 from sandboxes.spec import Spec
 from scenarios.load import load_task, load_tasks
 from scenarios.public.expert import expert_plans
+from scenarios.public.ledger import OUTPUT_FORMAT
 from scenarios.references import write_references
 from scenarios.task import Skipped, TaskError
 from tests.episodes import public
@@ -71,6 +72,13 @@ def test_every_form_of_ledger_gives_the_same_fact(tmp_path, ledger):
     [fact] = load(tmp_path, {LEDGER: json.dumps(ledger)}).ledger.facts
     assert (fact.id, fact.text, fact.rules, fact.hidden) == ("crate.weight", "At most 50 kg.", ("H2",), True)
     assert fact.description == "crate weight"
+
+
+def test_facts_in_one_slot_are_told_apart_and_the_longest_on_the_output_is_its_format(tmp_path):
+    texts = {"out.lids": "A lid is its own entry.", "out.contract": "Hand in an object with `crates`, a list of lists."}
+    facts = [{"id": name, "slot_id": "output_schema", "answer_units": text} for name, text in texts.items()]
+    lids, contract = load(tmp_path, {LEDGER: json.dumps(facts)}).ledger.facts
+    assert (lids.description, contract.description) == ("output schema: out lids", OUTPUT_FORMAT)
 
 
 def test_odd_configs_and_facts(tmp_path):

@@ -35,7 +35,7 @@ def recognises(text: str) -> bool:
 
 def convert(path: Path, text: str, published: Published) -> Instance:
     try:
-        found = msgspec.json.decode(text, type=Rebalancing)
+        found = msgspec.json.decode(text, type=Rebalancing, strict=False)
     except msgspec.DecodeError as error:
         raise ValueError(f"it cannot be read: {error}") from None
     size, metres = found.num_vertices, found.distance_matrix
