@@ -7,6 +7,7 @@ from msgspec import Struct
 from arena.models import Providers
 from arena.recording.recorder import Recorder
 from arena.recording.session_log import SessionLog
+from arena.runs.budget import money_left
 from arena.sessions.agent import Agent
 from arena.sessions.assignment import Assignment
 from arena.sessions.equipment import Equipment
@@ -34,11 +35,6 @@ class Run(Struct, frozen=True):
     def settings(self) -> Settings:
         return self.state.settings
 
-    def budget_spent(self) -> bool:
-        budget = self.settings.limits.max_run_cost
-        spent = (dollars for role, dollars in self.state.dollars.items() if role != "annotator")
-        return budget is not None and sum(spent) >= budget
-
     def assignment(self, session: SessionState) -> Assignment:
         return Assignment(
             task=self.tasks[session.task],
@@ -50,5 +46,5 @@ class Run(Struct, frozen=True):
             equipment=self.equipment,
             judge=self.judge,
             providers=self.providers,
-            run_budget_spent=self.budget_spent,
+            run_budget_spent=lambda: money_left(self.state) <= 0,
         )
