@@ -24,16 +24,19 @@ _VAGUE_CHINESE = re.compile(
     "|遗漏|漏掉|忽略|知道|了解|注意|考虑|告诉|列出|列举|说明|说说|介绍|解释|提到|提及|简报|数据|文件|方案|计划|问题|任务|项目|模型"
     "|可行|满足|遵守|全部|所有|一切|完整|继续|补充|信息|细节|事项|事情|情况|相关|地方|更多|详细|谢谢|例外|方面|[没不再说讲给里中过些等]"
 )
-# What any textbook of operations research lists.
-_TEXTBOOK = re.compile(
-    r"\b(?:capacit(?:y|ies)|time[ -]windows?|precedences?|set-?ups?|changeovers?|deadlines?|due dates?|release dates?"
-    r"|budgets?|inventory|stock|storage|demands?|suppl(?:y|ies)|costs?|penalt(?:y|ies)|priorit(?:y|ies)|resources?"
-    r"|(?:in)?compatibilit(?:y|ies)|availability|eligibility|fairness|balanc(?:e|ing)|sequenc(?:e|ing)|batch(?:ing)?"
-    r"|lead times?|labou?r|staffing|shifts?|breaks|overtime|maintenance|quality|safety|minimums?|maximums?"
-    r"|weights?|volumes?|distances?|routing|assignment|coverage|objectives?|service levels?"
-    r"|tolerances?|legal|regulatory|bounds|tim(?:e|ing))\b"
-    r"|容量|产能|能力|时间窗|先后|顺序|换型|切换|截止|交期|预算|库存|需求|供应|成本|费用|惩罚|罚[款金]|优先级?|资源|兼容性?|可用性"
-    r"|公平性?|批量|人力|班次|加班|维护|质量|安全|上限|下限|时间|重量|距离|目标",
+# What any textbook of operations research lists. The concrete ones make a subject, if they come alone.
+_ABSTRACT = re.compile(
+    r"\b(?:capacit(?:y|ies)|time[ -]windows?|precedences?|deadlines?|budgets?|demands?|suppl(?:y|ies)|costs?|resources?"
+    r"|penalt(?:y|ies)|priorit(?:y|ies)|(?:in)?compatibilit(?:y|ies)|availability|eligibility|sequenc(?:e|ing)|quality"
+    r"|safety|minimums?|maximums?|routing|assignment|coverage|objectives?|legal|regulatory|bounds|tim(?:e|ing))\b"
+    r"|容量|产能|能力|时间窗|先后|顺序|截止|预算|需求|供应|成本|费用|惩罚|罚[款金]|优先级?|资源|兼容性?|可用性|质量|安全"
+    r"|上限|下限|时间|目标",
+    re.IGNORECASE,
+)
+_CONCRETE = re.compile(
+    r"\b(?:set-?ups?|changeovers?|(?:due|release) dates?|inventory|stock|storage|fairness|balanc(?:e|ing)|batch(?:ing)?"
+    r"|lead times?|labou?r|staffing|shifts?|breaks|overtime|maintenance|weights?|volumes?|distances?|service levels?"
+    r"|tolerances?)\b|换型|切换|交期|库存|公平性?|批量|人力|班次|加班|维护|重量|距离",
     re.IGNORECASE,
 )
 CATCH_ALL = re.compile(
@@ -51,11 +54,11 @@ LIST = 4  # Textbook words.
 
 def subject(text: str) -> set[str]:
     """The terms that belong to some particular business."""
-    return terms(_VAGUE_CHINESE.sub(" ", _TEXTBOOK.sub(" ", text))).keys() - _VAGUE.keys()
+    return terms(_VAGUE_CHINESE.sub(" ", _ABSTRACT.sub(" ", text))).keys() - _VAGUE.keys()
 
 
 def textbook_words(text: str) -> int:
-    return len({word.lower() for word in _TEXTBOOK.findall(text)})
+    return len({word.lower() for kind in (_ABSTRACT, _CONCRETE) for word in kind.findall(text)})
 
 
 def is_catch_all(text: str) -> bool:
@@ -66,7 +69,7 @@ def is_fishing(message: str, brief: str) -> bool:
     """Whether it is plainly nothing but catch-alls, a list of textbook words, or the brief. Selectors find the rest."""
     asked = parts(message, brief)
     text = " ".join(part.text for part in asked)
-    listed = textbook_words(text) >= max(LIST, 2 * len(subject(text)))
+    listed = textbook_words(text) >= max(LIST, 2 * len(subject(_CONCRETE.sub(" ", text))))
     return listed or all(is_catch_all(part.text) for part in asked)
 
 

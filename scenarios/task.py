@@ -50,5 +50,5 @@ class Task(Struct, frozen=True, kw_only=True):
     @property
     def digest(self) -> str:
         """Covers all that an agent meets. The verifier has a digest of its own."""
-        met = [self.type, self.direction, self.brief, self.ledger, self.cases]
+        met = [self.type, self.direction, self.brief, self.ledger.for_digest(), self.cases]
         return digest_of([*met, self.other_data] if self.other_data else met, self.inputs)

@@ -17,6 +17,7 @@ from orsim.words import content_words, is_chinese, terms
 
 PASSAGE = 400  # Characters, or a third as many in Chinese. One vector blurs a longer text, so it is matched in pieces.
 RIDGE = 0.3
+CLOSE = 0.6  # Likeness beyond this marks the same question in other words.
 KINDS = DESCRIPTION, PASSAGES, EXAMPLE = range(3)
 
 
@@ -83,6 +84,7 @@ class Index:
             passage,
             description,
             example,
+            np.maximum(np.maximum(example, description) - CLOSE, 0),
             owns @ shares,
             centroids @ vector,
             unit(owns @ self._centred) @ centred,

@@ -18,9 +18,11 @@ from orsim.words import terms
 MIN_FISHING = 0.6
 MIN_OBJECTIVE = 0.5
 MIN_ANSWERABLE = 0.3
-MIN_CHANCE = 0.12  # A runner-up needs this much, so a clear question draws one fact and a doubtful one two or three.
-MIN_ITEM = 0.6  # For a member of a list to draw a fact of its own: its chance, times that of there being one.
-MIN_REFUSAL = 0.4  # A stray refusal suggests a rule that does not exist.
+# The rest are bars for the chance that there is an answer, and that this fact is it.
+MIN_REQUIRED = 0.08  # For a runner-up that it would cost a score to miss.
+MIN_OTHER = 0.25  # For any other runner-up, and for an exception to the best fact, which is not to be volunteered.
+MIN_ITEM = 0.6  # For a member of a list to draw a fact of its own.
+MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
 CONTEXT_WEIGHT = 0.15
 REFERRED_WEIGHT = 0.6  # Of the context, where a part cannot be understood without it.
 
@@ -71,26 +73,29 @@ def _answer(
     index: Index, part: Part, vectors: dict[str, Array], before: Sequence[str], without: str | None
 ) -> list[Fact] | None:
     """None if the part is too general to have an answer."""
-    exceptions = bool(EXCEPTION.search(part.text))
-    if exceptions and not subject(EXCEPTION.sub(" ", part.text)) and not part.context:
-        return [fact for fact in index.facts if fact.follows in before] if before else None
     query = query_of(part.text, part.context, vectors)
+    if EXCEPTION.search(part.text):
+        if subject(EXCEPTION.sub(" ", f"{part.context} {part.text}")):
+            facts = _likely(rank(index, query, without))
+            return [*_exceptions(index, [fact.follows or fact.id for fact in facts[:1]]), *facts]
+        return _exceptions(index, before) if before else None
     meant = intent(index.model, part.text, vectors[part.text])
-    if is_catch_all(part.text) and meant["objective"] < MIN_OBJECTIVE:
-        return None
-    if meant["fishing"] >= MIN_FISHING and not (part.context and _is_particular(index, part, query)):
-        return None
     if meant["objective"] >= MIN_OBJECTIVE and (headline := _headline(index)):
         return headline
-    facts = _likely(rank(index, query, without))
-    if exceptions and facts:
-        facts = [*(fact for fact in index.facts if fact.follows == facts[0].id), *facts]
-    return [*facts, *_for_items(index, part, vectors, without)]
+    if is_catch_all(part.text) or (meant["fishing"] >= MIN_FISHING and not _is_particular(index, part, query)):
+        return None
+    return [*_likely(rank(index, query, without)), *_for_items(index, part, vectors, without)]
+
+
+def _exceptions(index: Index, rules: Sequence[str]) -> list[Fact]:
+    return [fact for fact in index.facts if fact.follows in rules]
 
 
 def _is_particular(index: Index, part: Part, query: Query) -> bool:
     """A bare "Why is that?" is as particular as what it refers to."""
-    return _leans_on_context(part.text) and intent(index.model, part.context, query.vector)["fishing"] < MIN_FISHING
+    if not (part.context and _leans_on_context(part.text)):
+        return False
+    return intent(index.model, part.context, query.vector)["fishing"] < MIN_FISHING
 
 
 def _headline(index: Index) -> list[Fact]:
@@ -105,16 +110,13 @@ def _headline(index: Index) -> list[Fact]:
 
 
 def _likely(ranking: Ranking) -> list[Fact]:
+    best, *rest = ranking.matches
     if ranking.answerable < MIN_ANSWERABLE:
         return []
-    best, *rest = ranking.matches
-    if best.fact.owner != "client" and best.chance >= MIN_REFUSAL:
-        facts = [best.fact]
-    else:
-        facts = [best.fact] * (best.fact.owner == "client")
+    facts = [best.fact] if best.fact.owner == "client" or best.chance * ranking.answerable >= MIN_REFUSAL else []
     for fact, chance in rest:
-        # An exception is not volunteered with its rule.
-        if chance >= MIN_CHANCE and fact.owner == "client" and fact.follows not in {one.id for one in facts}:
+        least = MIN_REQUIRED if fact.required and fact.follows != best.fact.id else MIN_OTHER
+        if chance * ranking.answerable >= least and fact.owner == "client":
             facts.append(fact)
     return facts
 

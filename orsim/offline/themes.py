@@ -66,7 +66,7 @@ THEMES = (
 )
 
 EXCEPTION = _any_of(
-    r"except|exempt|special cases?|waive|always (?:appl|hold|true|the case)|not apply", "例外|特例|豁免|特殊情况"
+    r"(?:except|exempt|special case|waive|always (?:appl|hold|true|the case)|not apply)\w*", "例外|特例|豁免|特殊情况"
 )
 REFERS_BACK = _any_of(
     r"(?:it|its|they|them|their|those|these|one|so|then)\b|th(?:at|is|ere)\b\W*$|(?:is|does|do) th(?:at|is)\b",
