@@ -1,5 +1,6 @@
 """The arena's own layout: task.toml, brief.md, facts.toml and cases/. docs/tasks.md describes it."""
 
+import json
 import re
 from codecs import BOM_UTF8
 from pathlib import PurePosixPath
@@ -10,7 +11,7 @@ from msgspec import Meta, Struct
 from orsim.ledger import Ledger
 from scenarios.files import Files
 from scenarios.references import Finite, mismatch
-from scenarios.task import Direction, Size, Task, TaskType
+from scenarios.task import Direction, Size, Task, TaskType, Witness
 from verifiers.verifier import Verifier, bundled_rules, digest_of
 
 RESERVED = ("brief.md", "instructions.md", "notices.md", "state.json", "rounds")  # The arena's own, in /input.
@@ -25,16 +26,22 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     direction: Direction
     size: Size | None = None
     verifier: str  # A bundled verifier's name, or a Python file beside task.toml.
+    common: tuple[str, ...] = ()  # The files and folders in cases/ that are no case, but go with all of them.
     terms: dict[str, Any] = {}
     decision_seconds: Annotated[float, Meta(gt=0, lt=1e6)] = 60  # An as-of program's time at each date.
     references: dict[str, Finite] = {}
     bounds: dict[str, Finite] = {}  # What no plan can beat, where that is proven.
+    sources: dict[str, str] = {}  # Where each reference came from.
+    guessable: bool = False  # Set by `task generate` when it is given a small seed.
 
 
 def load_native(files: Files, source: str) -> Task:
     manifest = files.parse("task.toml", Manifest)
     data = {folder: _data(files, folder) for folder in ("cases", *PRIVATE[manifest.type])}
-    paths = {folder: _cases(files, folder, contents) for folder, contents in data.items()}
+    if absent := sorted({*manifest.common} - {path.partition("/")[0] for path in data["cases"]}):
+        raise files.error("task.toml", f"`common` names {absent[0]!r}, which is not in cases/")
+    paths = {folder: _cases(files, folder, contents, manifest.common) for folder, contents in data.items()}
+    data["truth"] = _data(files, "truth")
     cases = paths["cases"]
     for folder, own in paths.items():
         if odd := sorted(own.keys() ^ cases.keys()):
@@ -69,6 +76,11 @@ def load_native(files: Files, source: str) -> Task:
             terms=manifest.terms,
             reference_plans={case: plans[f"{case}.json"] for case in cases if f"{case}.json" in plans},
         ),
+        witnesses={
+            path.removesuffix(".json"): files.parse(f"witnesses/{path}", Witness, json.loads)
+            for path in files.under("witnesses")
+        },
+        guessable=manifest.guessable,
     )
 
 
@@ -76,15 +88,15 @@ def _data(files: Files, folder: str) -> dict[str, bytes]:
     return {path: data.removeprefix(BOM_UTF8) for path, data in files.under(folder).items()}
 
 
-def _cases(files: Files, folder: str, contents: dict[str, bytes]) -> dict[str, str]:
+def _cases(files: Files, folder: str, contents: dict[str, bytes], common: tuple[str, ...]) -> dict[str, str]:
     """Each file or folder in `folder` is a case. Gives its path, by the case's id."""
     cases: dict[str, str] = {}
     for name, _, within in (path.partition("/") for path in sorted(contents)):
         case, path = name if within else PurePosixPath(name).stem, f"{folder}/{name}"
-        if cases.setdefault(case, path) != path:
-            raise files.error(folder, f"{cases[case]} and {path} are both case {case!r}; put them in a folder")
         if name in RESERVED or not case.isprintable():
             raise files.error(path, "a case cannot have this name")
+        if name not in common and cases.setdefault(case, path) != path:
+            raise files.error(folder, f"{cases[case]} and {path} are both case {case!r}; put them in a folder")
     if not cases:
         raise files.error(folder, "a task of this type needs at least one case here")
     return cases

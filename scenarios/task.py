@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -25,6 +25,14 @@ class Skipped(Struct, frozen=True):
     cause: str
 
 
+class Witness(Struct, frozen=True, forbid_unknown_fields=True):
+    """A plan that shows that a hidden fact matters: one that might be delivered by someone who lacks it."""
+
+    case: str
+    plan: Any
+    without: tuple[str, ...]  # The terms that the fact states.
+
+
 class Task(Struct, frozen=True, kw_only=True):
     name: str
     source: str  # The bundled name or the absolute folder that loads it again.
@@ -42,10 +50,16 @@ class Task(Struct, frozen=True, kw_only=True):
     references: Mapping[str, float | None]  # The expert's objective, for every case.
     groups: Mapping[str, tuple[str, ...]] = {}
     verifier: Verifier
+    witnesses: Mapping[str, Witness] = {}  # By fact.
+    guessable: bool = False  # Whether it was generated from a seed that could be searched for.
 
     @property
     def cases(self) -> tuple[str, ...]:
         return tuple(self.references)
+
+    def loss(self, objective: float, reference: float) -> float:
+        """How much worse an objective is than the reference, as a fraction of it."""
+        return (objective - reference) * (1 if self.direction == "minimize" else -1) / (abs(reference) or 1)
 
     @property
     def digest(self) -> str:

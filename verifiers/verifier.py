@@ -8,6 +8,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from verifiers.rules.imports import with_imports
+
 RULES = Path(__file__).with_name("rules")
 TaskType = Literal["static", "rolling", "asof"]
 
@@ -35,10 +37,10 @@ class Verifier(Struct, frozen=True, kw_only=True):
 
 
 def bundled_rules(name: str) -> dict[str, bytes] | None:
-    """The source files of a bundled verifier, and of the kit that verifiers share."""
-    if name not in {path.stem for path in RULES.glob("[!_]*.py")} - {"kit"}:
+    """The source files of a bundled verifier, with those that it imports."""
+    if name not in {path.stem for path in RULES.glob("[!_]*.py")} - {"kit", "imports"} or name.endswith("_data"):
         return None
-    return {f"verifiers/rules/{stem}.py": (RULES / f"{stem}.py").read_bytes() for stem in (name, "kit")}
+    return with_imports(f"verifiers.rules.{name}")
 
 
 def digest_of(values: object, files: Mapping[str, bytes]) -> str:

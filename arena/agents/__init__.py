@@ -32,6 +32,7 @@ KINDS = {
     "consultant": Kind("controls", "none", reads_exact_words=True),
     "silent": Kind("controls", "none"),
     "greedy": Kind("controls", "none", reads_exact_words=True),
+    "floor": Kind("controls", "none", reads_exact_words=True),
     "idle": Kind("idle", "none"),
 }
 DEFAULT = "shell"  # For a model that is given no agent.

@@ -25,21 +25,21 @@ class Control(Struct, frozen=True):
     async def work(self, session: Session) -> Ending:
         task, seed = session.task, session.settings.seed
         await session.sandbox.put(program.code(task))
-        return await run_program(
-            session, program.command(task, self.method, program.EFFORT[task.size], seed, self.asks)
-        )
+        questions = program.questions(task) if self.asks else []
+        return await run_program(session, program.control_command(task, self.method, seed, questions))
 
 
 CONTROLS = {
     "consultant": Control("solve", asks=True),
     "silent": Control("solve", asks=False),
     "greedy": Control("greedy", asks=True),
+    "floor": Control("floor", asks=True),
 }
 
 
 async def prepare(entrant: Entrant, tasks: Sequence[Task], report: Report) -> Control:
     for task in tasks:
-        if not program.scenario_of(task):
+        if not program.problem_of(task):
             raise UsageError(
                 f"{task.source}: the control `{entrant.agent}` is a script that solves the bundled scenarios only; "
                 "for this task give --model, --agent-command or --agent idle"

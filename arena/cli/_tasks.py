@@ -12,13 +12,15 @@ from arena.errors import UsageError
 from orsim.client import ClientFault
 from replays.terminal import console, counted, safe, table
 from sandboxes.spec import SandboxLost, SandboxWrecked
-from scenarios.authoring.check import CheckResult, soundness
+from scenarios.authoring.check import soundness
 from scenarios.authoring.examples_check import examples_check
+from scenarios.authoring.results import CheckResult
+from scenarios.authoring.solving import solved
 from scenarios.authoring.suite_checks import suite_checks
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite.catalog import Recipe, recipes
-from scenarios.suite.draft import Draft, draft
-from scenarios.task import Size, Skipped, Task
+from scenarios.suite.draft import Draft
+from scenarios.task import Skipped, Task
 from verifiers.worker import TaskFault
 
 T = TypeVar("T")
@@ -43,11 +45,12 @@ def report(text: str) -> None:
 def named_recipes(names: Sequence[str]) -> list[Recipe]:
     if unknown := [name for name in names if not recipes(name)]:
         raise UsageError(f"{unknown[0]}: no bundled task or scenario has this name; `arena task list` shows them")
-    return [recipe for recipe in recipes() if not names or {recipe.name, recipe.scenario.name} & {*names}]
+    return [recipe for recipe in recipes() if not names or {recipe.name, recipe.problem.scenario} & {*names}]
 
 
 def describe(task: Task) -> None:
-    kind = ", ".join(filter(None, [task.scenario, task.problem_class, task.type, task.direction, task.size]))
+    size = task.size and f"{task.size} size"
+    kind = ", ".join(filter(None, [task.scenario, task.problem_class, task.type, task.direction, size]))
     say(f"{task.name} ({kind})\n\n{task.brief.strip()}\n")
     files, cases, facts = table("File", "Bytes"), table("Case", "Reference"), table("Fact", "Known", "Text", left=3)
     for path, content in task.inputs.items():
@@ -90,22 +93,25 @@ async def _findings(tester: TaskTester, task: Task | Skipped, every_fact: bool) 
     return found
 
 
-async def solve_all(chosen: Sequence[Recipe], size: Size, seed: int, keep: Callable[[Recipe, Draft], None]) -> bool:
-    tester, failed = await TaskTester.local(report), []
-    report(f"Solving the references of {counted(len(chosen), 'task')} at {size} size")
+async def solve_all(
+    chosen: Sequence[Recipe],
+    make: Callable[[Recipe], Draft],
+    keep: Callable[[Recipe, Draft], None],
+    effort: int | None = None,
+) -> bool:
+    tester, done, failed = await TaskTester.local(report), [], []
+    report(f"Solving the references of {counted(len(chosen), 'task')}")
 
     async def solve(recipe: Recipe) -> None:
         try:
-            solved = await tester.with_references(draft(recipe, size, seed))
+            keep(recipe, made := await solved(tester, make(recipe), effort, report))
         except FAULTS as error:
             failed.append(recipe)
             report(f"{recipe.name}: {error}")
         else:
-            keep(recipe, solved)
-            say(
-                f"{recipe.name}: "
-                + ", ".join(f"{case} {one.objective:.10g}" for case, one in solved.references.items())
-            )
+            done.append(recipe)
+            figures = ", ".join(f"{case} {one.objective:.10g}" for case, one in made.references.items())
+            say(f"[{len(done)}/{len(chosen)}] {recipe.name}: {figures}")
 
     await _each(solve, chosen)
     return not failed

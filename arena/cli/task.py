@@ -38,7 +38,7 @@ def task() -> None:
 @task.command("list")
 @json_option
 def list_(as_json: bool) -> None:
-    """List the bundled tasks.
+    """List the bundled tasks. The bound gap is the most by which any plan could beat a reference, at full size.
 
     \b
     Example:
@@ -46,14 +46,16 @@ def list_(as_json: bool) -> None:
     """
     from replays.terminal import console, table
     from scenarios.suite.catalog import recipes
+    from scenarios.suite.stored import summary
 
-    tasks = [recipe.summary() for recipe in recipes()]
+    tasks = [summary(recipe) for recipe in recipes()]
     if as_json:
         print_json({"tasks": tasks})
         return
-    grid = table("Task", "Scenario", "Type", "Problem", "Cases", left=4)
+    grid = table("Task", "Scenario", "Type", "Problem", "Cases", "Facts", "Bound gap", left=4)
     for one in tasks:
-        grid.add_row(one.name, one.scenario, one.type, one.problem_class, str(one.cases))
+        gap = "-" if one.bound_gap is None else f"{one.bound_gap:.1%}"
+        grid.add_row(one.name, one.scenario, one.type, one.problem_class, str(one.cases), str(one.facts), gap)
     console().print(grid)
 
 
@@ -131,50 +133,55 @@ def check(names: tuple[str, ...], size: "Size", every_fact: bool, write_referenc
     sys.exit(0 if ok else 1)
 
 
-@task.command(short_help="Make a private suite from a seed.")
+@task.command(short_help="Make a private suite.")
 @names_argument
-@click.option(
-    "--seed", type=int, required=True, help="Keep it secret: it gives the hidden facts. 0 is the bundled one."
-)
+@click.option("--seed", type=int, help="To make the same tasks again. [default: one that nobody can guess]")
 @out_option
 @click.option("--size", type=SIZES, default="full", show_default=True)
-def generate(names: tuple[str, ...], seed: int, out: Path, size: "Size") -> None:
-    """Make a private suite: new data, new figures in the facts, and references solved again.
+def generate(names: tuple[str, ...], seed: int | None, out: Path, size: "Size") -> None:
+    """Make a private suite: other rules, figures and data, and references solved again.
 
-    At full size a task takes up to a few minutes of one core, and at demo size a few seconds.
+    At full size a task takes a few minutes of one core. If it is stopped, the same command goes on from there.
 
     \b
     Example:
-      arena task generate grocery-delivery --seed 4711 --size demo --out private
+      arena task generate grocery-delivery --size demo --out private
     """
     import trio
 
-    from arena.cli._tasks import named_recipes, solve_all
-    from scenarios.authoring.new import require_vacant, write_folder
+    from arena.cli._tasks import named_recipes, report, solve_all
+    from scenarios.authoring.private import PrivateSuite
 
-    chosen = named_recipes(names)
-    for recipe in chosen:
-        require_vacant(out / recipe.name)
-    ok = trio.run(solve_all, chosen, size, seed, lambda recipe, solved: write_folder(out / recipe.name, solved.files()))
-    sys.exit(0 if ok else 1)
+    suite, chosen = PrivateSuite(out, size, seed), named_recipes(names)
+    if suite.guessable:
+        report("A seed this small can be searched for, so these tasks are not private. Leave out --seed for that.")
+    if len(due := [recipe for recipe in chosen if suite.lacks(recipe)]) < len(chosen):
+        report(f"{out} has {len(chosen) - len(due)} of the {len(chosen)} already")
+    sys.exit(0 if trio.run(solve_all, due, suite.draft, suite.keep) else 1)
 
 
 @task.command(short_help="Solve and store the bundled references again.")
 @names_argument
 @size_option
-def refresh(names: tuple[str, ...], size: "Size") -> None:
+@click.option("--effort", type=click.IntRange(0), help="About the CPU-seconds for a case. 0 keeps a feasible plan.")
+def refresh(names: tuple[str, ...], size: "Size", effort: int | None) -> None:
     """Solve and store the bundled references again, in a checkout whose scenarios you have changed.
+
+    The search goes on from a stored plan that is still feasible, and witnesses that still hold are kept.
 
     \b
     Example:
       arena task refresh grocery-delivery
     """
+    from functools import partial
+
     import trio
 
     from arena.cli._tasks import named_recipes, solve_all
-    from scenarios.suite.draft import BUNDLED_SEED, store
+    from scenarios.suite.stored import bundled_draft, store
 
-    sys.exit(0 if trio.run(solve_all, named_recipes(names), size, BUNDLED_SEED, store) else 1)
+    make = partial(bundled_draft, size=size, stale=True)
+    sys.exit(0 if trio.run(solve_all, named_recipes(names), make, store, effort) else 1)
 
 
 @task.command("import", short_help="Turn public routing and scheduling instances into tasks.")

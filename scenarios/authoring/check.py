@@ -12,6 +12,8 @@ from orsim.client import Client
 from orsim.controller import Policy
 from orsim.ledger import Fact
 from sandboxes.sandbox import File
+from scenarios.authoring import fairness
+from scenarios.authoring.results import CheckResult, passes_unless
 from scenarios.authoring.tester import TaskTester, complaint
 from scenarios.public.expert import expert_plans
 from scenarios.task import Skipped, Task
@@ -34,26 +36,10 @@ json.dump({"on": on, "kinds": kinds, "named": named}, open("/output/rules.json",
 """
 
 
-class CheckResult(Struct, frozen=True, omit_defaults=True):
-    check: str
-    ok: bool | None  # None where the check does not apply.
-    detail: str
-    objectives: dict[str, float] = {}  # The reference plans', by case.
-
-
 class Rules(Struct, frozen=True):
     on: dict[str, bool]  # Each of the verifier's rules, and whether this task's terms switch it on.
     kinds: dict[str, str] = {}
     named: list[str] = []  # Those that `verify` or `episode` spells out where it reports a breach.
-
-
-def passes_unless(check: str, faults: list[str], otherwise: str) -> CheckResult:
-    return CheckResult(check, not faults, "; ".join(faults) or otherwise)
-
-
-def loss(task: Task, objective: float, reference: float) -> float:
-    """How much worse an objective is than the reference, as a fraction of it."""
-    return (objective - reference) * (1 if task.direction == "minimize" else -1) / (abs(reference) or 1)
 
 
 async def soundness(tester: TaskTester, task: Task) -> AsyncIterator[CheckResult]:
@@ -74,11 +60,13 @@ async def soundness(tester: TaskTester, task: Task) -> AsyncIterator[CheckResult
     yield await _rules(tester, task)
     leaks = [f"it gives away {fact.id}" for fact in task.ledger.facts if fact.hidden and _given_away(fact, task)]
     yield passes_unless("brief", leaks, "it quotes no hidden fact, nor the figures of one")
+    yield fairness.cues(task)
+    yield await fairness.witnesses(tester, task)
 
 
 def _reference(task: Task, verdict: Verdict) -> CheckResult:
     if verdict.objective is None:
-        return CheckResult("reference", False, complaint(verdict))
+        return CheckResult("reference", False, complaint(*verdict.cases))
     faults = [
         f"case {one.case} gives {one.objective}, not the stated {stated}"
         for one in verdict.cases
@@ -105,7 +93,7 @@ async def _bad_plans(tester: TaskTester, task: Task, plans: Mapping[str, bytes])
     # Doing nothing may be allowed, if it is worse than the reference.
     for one in (await tester.judge(task, {case: _emptied(plan) for case, plan in plans.items()})).cases:
         stated = task.references[one.case]
-        if one.objective is not None and stated is not None and loss(task, one.objective, stated) <= 0:
+        if one.objective is not None and stated is not None and task.loss(one.objective, stated) <= 0:
             faults.append(f"case {one.case}: a plan with every list emptied is as good as the reference")
     return passes_unless("bad plans", faults, "empty and malformed plans fail")
 
@@ -156,7 +144,7 @@ async def _declared(tester: TaskTester, task: Task) -> Rules:
     files = {f"/workspace/{path}": File(content) for path, content in verifier.files.items()}
     files["/input/terms.json"] = File(json.dumps(verifier.terms, default=str).encode())
     files["/input/entry"] = File(verifier.entry.encode())
-    [listed] = await tester.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
+    listed = await tester.run(files, f"python - \"$(</input/entry)\" <<'END'\n{LIST_RULES}END", "/output/rules.json")
     return Rules(**json.loads(listed))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from orsim.client import in_offline_thread
 from orsim.fishing import is_fishing
 from orsim.words import is_english_or_chinese
-from scenarios.authoring.check import CheckResult, passes_unless
+from scenarios.authoring.results import CheckResult, passes_unless
 from scenarios.task import Task
 
 LEAST_FOUND = 0.8  # Lower than what an agent meets, since each question is matched with one example fewer.

@@ -1,4 +1,4 @@
-"""Finds the scenarios and their tasks by listing folders, so that adding one edits no shared file."""
+"""Finds the problems and their tasks by listing folders, so that adding one edits no shared file."""
 
 from importlib import import_module
 from pathlib import Path
@@ -12,33 +12,32 @@ from scenarios.files import Files
 SUITE = Path(__file__).parent
 
 
-class Scenario(Struct, frozen=True):
+class Problem(Struct, frozen=True):
+    """A folder with the facts, the generator and the solver that go with one bundled verifier."""
+
     folder: Path
 
     @property
     def name(self) -> str:
-        return self.folder.name.replace("_", "-")
+        """Its verifier's too."""
+        return self.folder.name
+
+    @property
+    def scenario(self) -> str:
+        return self.folder.relative_to(SUITE).parts[0].replace("_", "-")
 
     @property
     def package(self) -> str:
-        return f"{__package__}.{self.folder.name}"
+        return ".".join([str(__package__), *self.folder.relative_to(SUITE).parts])
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")
 
 
-class Summary(Struct, frozen=True):
-    name: str
-    scenario: str
-    type: str
-    cases: int
-    problem_class: str
-
-
 class Recipe(Struct, frozen=True):
-    """A task before a seed has given it figures and data."""
+    """A task before a seed has given it rules, figures and data."""
 
-    scenario: Scenario
+    problem: Problem
     folder: Path
 
     @property
@@ -46,24 +45,17 @@ class Recipe(Struct, frozen=True):
         return self.folder.name
 
     def manifest(self) -> dict[str, Any]:
-        """The own layout's manifest, with the keys `cases`, `facts` and `persona` besides."""
+        """The own layout's manifest, with the keys `cases`, `facts`, `denied` and `persona` besides."""
         return {"type": "static"} | Files.read(self.folder, "task.toml").parse("task.toml", dict[str, Any])
 
-    def summary(self) -> Summary:
-        said = self.manifest()
-        return Summary(self.name, self.scenario.name, said["type"], len(said["cases"]), said["problem_class"])
 
-
-def scenarios() -> dict[str, Scenario]:
-    found = (Scenario(path.parent) for path in sorted(SUITE.glob("*/generator.py")))
-    return {scenario.name: scenario for scenario in found}
+def problems() -> dict[str, Problem]:
+    paths = sorted([*SUITE.glob("*/solver.py"), *SUITE.glob("*/*/solver.py")])
+    return {path.parent.name: Problem(path.parent) for path in paths}
 
 
 def recipes(name: str | None = None) -> list[Recipe]:
     """The task of this name, the tasks of this scenario, or with no name all of them."""
-    return [
-        Recipe(scenario, path.parent)
-        for scenario in scenarios().values()
-        for path in sorted(scenario.folder.glob("*/task.toml"))
-        if name in (None, scenario.name, path.parent.name)
-    ]
+    found = (Recipe(one, path.parent) for one in problems().values() for path in one.folder.glob("*/task.toml"))
+    named = (recipe for recipe in found if name in (None, recipe.problem.scenario, recipe.name))
+    return sorted(named, key=lambda recipe: (recipe.problem.scenario, recipe.name))

@@ -24,6 +24,7 @@ class Draw(NamedTuple):
     full: bool
     terms: Mapping[str, Any]
     dice: Random
+    world: Random  # Starts the same in each of the task's cases, for what they have in common.
 
 
 def clock(minutes: int) -> str:
@@ -35,6 +36,12 @@ def csv_file(rows: Rows) -> bytes:
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue().encode()
+
+
+def emails(*messages: tuple[str, str, str, str]) -> bytes:
+    """Each message is its date, its sender's role, its subject and its body."""
+    letters = (f"Date: {day}\nFrom: {role}\nSubject: {subject}\n\n{body}\n" for day, role, subject, body in messages)
+    return "\n----\n\n".join(letters).encode()
 
 
 def json_file(value: object) -> bytes:

@@ -29,7 +29,7 @@ def failed(document):
 def test_a_new_task_passes_and_is_never_overwritten(arena):
     arena("task", "new", "my bakery")
     [checked] = arena.json("task", "check", "my bakery")["tasks"]
-    assert [one["ok"] for one in checked["checks"]] == [True] * 5
+    assert [one["ok"] for one in checked["checks"]] == [True] * 5 + [None] * 2
     assert "The oven holds 6 trays." in arena("task", "show", "my bakery").stdout
     assert "already exists" in arena("task", "new", "my bakery", status=2).stderr
 
@@ -54,7 +54,7 @@ async def test_each_flaw_fails_its_own_check(tmp_path, path, old, new, checks):
     files = starter() | {path: starter()[path].replace(old.encode(), new.encode())}
     task = load_native(Files(tmp_path, files), "flawed")
     found = soundness(await TaskTester.local(print), task)
-    assert {one.check async for one in found if not one.ok} == checks
+    assert {one.check async for one in found if one.ok is False} == checks
 
 
 def test_an_episode_that_reports_an_undeclared_rule_fails(arena):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from scenarios.authoring.tester import TaskTester
+from scenarios.suite.draft import Reference
 from scenarios.suite.importers import import_instance
 from scenarios.suite.program import EFFORT
 from scenarios.task import TaskError
@@ -50,7 +51,12 @@ def imported(folder, text, **options):
 
 
 async def solved(bench, task):
-    return await bench.attempt(task, "solve", task.verifier.terms, EFFORT[None])
+    """The reference that the bundled solver finds for an imported task's one case, and its bound."""
+    [case], terms = task.cases, task.verifier.terms
+    async with bench.solver(task) as solver:
+        plan = await solver.plan(case, "solve", terms, EFFORT[None])
+        bound = json.loads(await solver.plan(case, "bound", terms))
+    return Reference((await bench.judge_case(task, case, plan)).objective, json.loads(plan), bound)
 
 
 @needs_shared
@@ -61,8 +67,8 @@ async def test_the_solver_reaches_each_published_optimum_and_nothing_shorter_pas
     for path, (optimum, _) in instances.items():
         task = import_instance(path, optimum).task()
         best = await solved(bench, task)
-        assert best.verdict.objective == best.bounds[path.stem] == optimum
-        steps = json.loads(best.plans[path.stem])["steps"]
+        assert best.objective == best.bound == optimum
+        steps = best.plan["steps"]
         for cut in range(0, int(optimum), int(optimum) // 4):  # Take a period out of the schedule.
             shorter = [step | {"start": step["start"] - (step["start"] > cut)} for step in steps]
             verdict = await bench.judge(task, {path.stem: json.dumps({"steps": shorter}).encode()})
@@ -71,7 +77,7 @@ async def test_the_solver_reaches_each_published_optimum_and_nothing_shorter_pas
 
 @pytest.mark.parametrize("text", [SHOP, SHOP_FROM_ZERO, PSPLIB], ids=["from 1", "from 0", "project"])
 async def test_a_small_instance_has_the_makespan_that_can_be_seen_by_eye(tmp_path, text):
-    assert (await solved(await TaskTester.local(print), imported(tmp_path, text).task())).verdict.objective == 7
+    assert (await solved(await TaskTester.local(print), imported(tmp_path, text).task())).objective == 7
 
 
 def test_the_two_project_layouts_give_one_task(tmp_path):

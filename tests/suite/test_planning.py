@@ -2,18 +2,16 @@
 
 import csv
 import json
-import shlex
 from itertools import combinations, product
 from math import exp
 from random import Random
 
 import pytest
+from msgspec import structs
 
-from sandboxes.sandbox import File
 from scenarios.authoring.new import write_folder
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite import bundled, program
-from scenarios.suite.inside.control import BOUNDS, Job
 from scenarios.suite.kit import csv_file, json_file, xlsx_file
 from tests.support import SHARED, needs_shared
 from verifiers.inside.episodes import play
@@ -31,11 +29,9 @@ def published(family, name):
 async def solved(name, files, terms):
     """The plan and the bound that a task's solver gives for these files, in a sandbox."""
     bench, [task] = await TaskTester.local(print), bundled(name, "demo")
-    job = Job(program.scenario_of(task).package, "static", ["case"], "solve", False, program.EFFORT[None], 0, terms)
-    command = f"PYTHONPATH={program.FOLDER} python -m {Job.__module__} {shlex.quote(json.dumps(job))}"
-    inputs = {f"/input/case/{path}": File(content) for path, content in files.items()}
-    plan, bounds = await bench.run(program.code(task) | inputs, command, "/output/case.json", str(BOUNDS))
-    return json.loads(plan), json.loads(bounds)["case"]
+    task = structs.replace(task, inputs={f"case/{path}": content for path, content in files.items()})
+    async with bench.solver(task) as solver:
+        return [json.loads(await solver.plan("case", way, terms, program.EFFORT[None])) for way in ("solve", "bound")]
 
 
 def facility_location(numbers):

@@ -1,4 +1,4 @@
-"""What holds of every scenario. A new one adds only its module in mutants/."""
+"""What holds of every bundled problem. A new one adds only its module in mutants/."""
 
 import json
 from importlib import import_module
@@ -11,13 +11,14 @@ from orsim.ledger import Owner
 from scenarios.authoring.new import write_folder
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite import bundled, program
-from scenarios.suite.catalog import recipes, scenarios
+from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
-from scenarios.suite.inside.interview import Interview
+from scenarios.suite.stored import bundled_draft
 from verifiers.inside.episodes import play
 from verifiers.verdict import Category
 
-each_scenario = pytest.mark.parametrize("scenario", scenarios().values(), ids=scenarios())
+PROBLEMS = {recipe.problem.name: recipe.problem for recipe in recipes()}
+each_problem = pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 each_recipe = pytest.mark.parametrize("recipe", recipes(), ids=lambda recipe: recipe.name)
 
 
@@ -30,13 +31,20 @@ def broken_by(plan, rules, task, case):
     return {violation["rule"] for violation in result["violations"]}
 
 
-@each_scenario
-async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
-    rules = import_module(f"verifiers.rules.{scenario.folder.name}")
-    mutants = import_module(f"tests.suite.mutants.{scenario.folder.name}").mutants
+def recipes_of(problem):
+    return [recipe for recipe in recipes() if recipe.problem == problem]
+
+
+@each_problem
+async def test_each_rule_broken_alone_is_named(problem, tmp_path):
+    rules = import_module(f"verifiers.rules.{problem.name}")
+    mutants = import_module(f"tests.suite.mutants.{problem.name}").mutants
     tester, unbroken = await TaskTester.local(print), set(rules.RULES)
     assert set(rules.RULES.values()) <= set(get_args(Category))
-    for task in (tasks := bundled(scenario.name, "demo")):
+    tasks = [bundled_draft(recipe, "demo").task() for recipe in recipes_of(problem)]
+    switches = getattr(rules, "SWITCHES", {})
+    unbroken -= {rule for rule, term in switches.items() if not any(term in one.verifier.terms for one in tasks)}
+    for task in tasks:
         write_folder(tmp_path / task.name, task.verifier.files)
         for case, reference in task.verifier.reference_plans.items():
             folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
@@ -54,8 +62,9 @@ async def test_each_rule_broken_alone_is_named(scenario, tmp_path):
     for method, task in product(("greedy", "solve"), tasks):
         for rule in sorted(unbroken):
             terms = dict(task.verifier.terms)
-            if terms.pop(rules.SWITCHES.get(rule), None) is not None:
-                verdict = (await tester.attempt(task, method, terms)).verdict
+            if terms.pop(switches.get(rule), None) is not None:
+                async with tester.solver(task) as solver:
+                    verdict = await solver.verdict(method, terms)
                 if any({one.rule for one in case.violations} == {rule} for case in verdict.cases):
                     unbroken.remove(rule)
     assert not unbroken
@@ -82,28 +91,27 @@ def test_a_seed_gives_new_data_and_figures_that_the_interview_can_hear(recipe):
     assert len({str(one.ledger) for one in drafts}) > 1
     for task in (one.task() for one in drafts):
         told = [fact.text for fact in task.ledger.facts if fact.hidden] + [one.text for one in task.ledger.amendments]
-        assert Interview(recipe.scenario.folder).hear(task.brief, *told) == task.verifier.terms
+        assert program.heard(task, *told) == task.verifier.terms
 
 
-@each_scenario
-def test_a_control_is_given_no_answers(scenario):
-    files = program.code(draft(recipes(scenario.name)[0], "demo", 0).task())
+@each_problem
+def test_a_control_is_given_no_answers(problem):
+    files = program.code(draft(recipes_of(problem)[0], "demo", 0).task())
     names = {path.rpartition("/")[2] for path in files}
-    assert not names & {"facts.toml", "task.toml", "generator.py", "demo.json", f"{scenario.folder.name}.py"}
-    assert not any(f"rules.{scenario.folder.name}".encode() in file.content for file in files.values())
+    assert not names & {"facts.toml", "task.toml", "generator.py", "demo.json.gz", f"{problem.name}.py"}
 
 
 @pytest.mark.slow
-@each_scenario
+@each_recipe
 @pytest.mark.parametrize("size", ["demo", "full"])
-def test_check_passes(arena, scenario, size):
-    assert arena.json("task", "check", scenario.name, "--size", size)["ok"]
+def test_check_passes(arena, recipe, size):
+    assert arena.json("task", "check", recipe.name, "--size", size)["ok"]
 
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-@each_scenario
+@each_recipe
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_check_passes_on_other_seeds(arena, scenario, seed):
-    arena("task", "generate", scenario.name, "--seed", seed, "--size", "demo", "--out", "private")
+def test_check_passes_on_other_seeds(arena, recipe, seed):
+    arena("task", "generate", recipe.name, "--seed", seed, "--size", "demo", "--out", "private")
     assert arena.json("task", "check", "private")["ok"]

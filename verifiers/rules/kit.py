@@ -33,6 +33,20 @@ def keyed(rows: list[Row], column: str) -> dict[str, Row]:
     return {row[column]: row for row in rows}
 
 
+def latest(rows: list[Row], column: str, version: str) -> list[Row]:
+    """Of the rows that agree in `column`, the one with the highest number in `version`."""
+    return list(keyed(sorted(rows, key=lambda row: float(row[version])), column).values())
+
+
+def corrected(master: dict[str, Row], changes: list[Row], column: str, day: str) -> dict[str, Row]:
+    """A master file as it stands on `day`. A change has `effective`, an ISO date, and `field` and `value`."""
+    rows = {name: dict(row) for name, row in master.items()}
+    for change in sorted(changes, key=lambda change: change["effective"]):
+        if change["effective"] <= day:
+            rows[change[column]][change["field"]] = change["value"]
+    return rows
+
+
 def document(path: Path) -> Any:
     return json.loads(path.read_bytes())
 

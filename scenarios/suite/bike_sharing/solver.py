@@ -5,7 +5,15 @@ from pathlib import Path
 from verifiers.rules.kit import Plan, Terms
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
     from .solver_routes import Night, searched
 
     night = Night(case, terms)

@@ -23,7 +23,15 @@ REMEMBERED, PROMISING = 8000, 600  # Sequences: for the relaxation, and of those
 NEIGHBOURS = 14
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
     plant, dice = Plant(case, terms), Random(seed)
     best, columns = _cheapest_next(plant), Columns()
     coolings = max(1, MOVES * effort // (MOVES_PER_ORDER_PAIR * len(plant.orders) ** 2))

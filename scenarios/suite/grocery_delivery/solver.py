@@ -24,7 +24,15 @@ class Wave(NamedTuple):
     may_wait: frozenset[str] = frozenset()
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
     return _searched(Day(case, terms), effort, seed), None
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scenarios.suite.inside import policy
-from scenarios.suite.inside.interview import Interview
+from scenarios.suite.inside.interview import Phrase, hear
 
 INPUT, OUTPUT, WORKSPACE = Path("/input"), Path("/output"), Path("/workspace")
-REPLIES, BOUNDS = WORKSPACE / "replies.md", WORKSPACE / "bounds.json"
-MAX_REPEATS = 4
+REPLIES, STARTS, PHRASES = WORKSPACE / "replies.md", WORKSPACE / "starts", policy.ROOT / "phrases.json"
 
 
 class Job(NamedTuple):
@@ -20,63 +19,56 @@ class Job(NamedTuple):
     type: str
     cases: list[str]
     method: str
-    asks: bool
+    questions: list[str]
     effort: int
     seed: int
-    given: dict[str, Any] | None  # The terms, for a reference. A control has only what it reads and is told.
+    known: dict[str, Any]  # The terms that the brief states or, for a reference, all that it is to believe.
+    listens: bool
 
     @property
     def solver(self) -> Any:
         return import_module(f"{self.package}.solver")
 
-    @property
-    def interview(self) -> Interview:
-        return Interview(policy.ROOT.joinpath(*self.package.split(".")))
-
     def terms(self) -> dict[str, Any]:
-        if self.given is not None:
-            return self.given
+        if not self.listens:
+            return self.known
+        phrases = [Phrase(*one) for one in json.loads(PHRASES.read_bytes())]
         sources = (INPUT / "brief.md", REPLIES, INPUT / "notices.md")
-        heard = self.interview.hear(*(path.read_text() for path in sources if path.exists()))
-        print("Working with", json.dumps(heard))
-        return heard
+        terms = self.known | hear(phrases, *(path.read_text() for path in sources if path.exists()))
+        print("Working with", json.dumps(terms))
+        return terms
 
 
 def main(job: Job) -> None:
-    if job.asks and not REPLIES.exists():  # A notice makes the program run again.
-        REPLIES.write_text("\n".join(map(ask, job.interview.questions)))
+    if job.questions and not REPLIES.exists():  # A notice makes the program run again.
+        REPLIES.write_text("\n".join(map(ask, job.questions)))
     {"static": deliver_plans, "rolling": commit_rounds, "asof": deliver_programs}[job.type](job)
 
 
 def ask(question: str) -> str:
-    replies = []
-    for _ in range(MAX_REPEATS):
-        replies.append(subprocess.run(["ask", question], capture_output=True, text=True).stdout)
-        print(f"> {question}\n{replies[-1]}")
-        if "ask again" not in replies[-1]:
-            break
-    return "".join(replies)
+    reply = subprocess.run(["ask", question], capture_output=True, text=True).stdout
+    print(f"> {question}\n{reply}")
+    return reply
 
 
 def deliver_plans(job: Job) -> None:
-    terms, bounds = job.terms(), {}
+    terms = job.terms()
     for case in job.cases:
-        if job.method == "greedy":
-            plan = job.solver.greedy(INPUT / case, terms)
+        if job.method == "solve":
+            start = json.loads(path.read_bytes()) if (path := STARTS / f"{case}.json").exists() else None
+            made = job.solver.solve(INPUT / case, terms, job.effort, job.seed, start)
         else:
-            plan, bounds[case] = job.solver.solve(INPUT / case, terms, job.effort, job.seed)
-        (OUTPUT / f"{case}.json").write_text(json.dumps(plan))
-    BOUNDS.write_text(json.dumps(bounds))
+            made = getattr(job.solver, job.method)(INPUT / case, terms)
+        (OUTPUT / f"{case}.json").write_text(json.dumps(made))
 
 
 def commit_rounds(job: Job) -> None:
     while (now := json.loads((INPUT / "state.json").read_text()))["phase"] == "decision":
-        terms, decisions = job.terms(), {}
-        for case, state in now["cases"].items():
-            if job.method == "greedy":
-                decisions[case] = job.solver.decide_greedily(INPUT / case, state, terms)
-            else:
-                decisions[case] = job.solver.decide(INPUT / case, state, terms, job.effort, job.seed)
+        terms = job.terms()
+        decisions = {
+            case: policy.decision(job.solver, job.method, INPUT / case, state, terms, job.effort, job.seed)
+            for case, state in now["cases"].items()
+        }
         (plan := WORKSPACE / f"round-{now['round']}.json").write_text(json.dumps(decisions))
         subprocess.run(["commit_period", plan], check=True)
 

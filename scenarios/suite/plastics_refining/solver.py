@@ -9,7 +9,15 @@ from scenarios.suite.plastics_refining.solver_works import Works
 from verifiers.rules.kit import Plan, Terms
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
     if (case / "cargoes.csv").exists():
         return Refinery(case, terms).solve(effort, seed)
     return LotSizing(Works(case, terms)).solve(effort, seed)

@@ -16,7 +16,15 @@ CLOSE = 0.001  # The gap to the bound at which the search stops.
 ROUNDS = 350  # Of pricing, for each unit of effort.
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float | None]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float | None]:
     shop, dice = Shop(case, terms), Random(seed)
     best = _first_fit(shop)
     root = Master(shop, [], best)

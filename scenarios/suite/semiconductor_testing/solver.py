@@ -27,7 +27,15 @@ class Turn(NamedTuple):
     total: int
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
     from scenarios.suite.semiconductor_testing.solver_exact import improve
 
     shop = Shop(case, terms)

@@ -16,7 +16,15 @@ CHARGED = 0.85  # Of a load's price in the relaxation. At the whole price no lot
 SPARE_LOTS = 10  # Offered to each recipe in a rebuild.
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
     works, dice = Works(case, terms), Random(seed)
     bound, *_ = Model(works, [], works.recipes, works.after([]), whole=False).relax()
     best = max(_priced(works), _best_first(works), key=works.value)

@@ -8,7 +8,15 @@ from scenarios.suite.supply_chain.solver_spares import Spares
 from verifiers.rules.kit import Plan, Terms
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, float]:
     return _problem(case, terms).solve(effort, seed)
 
 

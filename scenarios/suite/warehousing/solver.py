@@ -19,7 +19,15 @@ SPARE_BATCHES = 3
 BENCH = (1, 0)
 
 
-def solve(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
+def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
+    return _plan_and_bound(case, terms, effort, seed)[0]
+
+
+def bound(case: Path, terms: Terms) -> float | None:
+    return _plan_and_bound(case, terms, 10, 0)[1]
+
+
+def _plan_and_bound(case: Path, terms: Terms, effort: int, seed: int) -> tuple[Plan, None]:
     floor = Floor(case, terms)
     return _plan(floor, Search(floor, Random(seed)).anneal(MOVES * effort), _shortest_route), None
 

@@ -1,0 +1,1 @@
+"""Lorries that reload, or a carrier, from a distribution centre to shops."""
