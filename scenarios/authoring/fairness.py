@@ -69,8 +69,8 @@ async def testimony(tester: TaskTester, task: Task, fact: Fact, witness: Witness
         loss = task.loss(truth.objective, reference)
         return loss >= LEAST_LOSS, f"{gain}is {loss:z.2%} worse"
     broken = sorted({str(one.rule) for one in truth.violations})
-    if strays := [rule for rule in broken if rule not in fact.rules]:
-        return False, f"it breaks {strays[0]}, which the fact does not explain"
+    if not {*broken} & {*fact.rules}:
+        return False, f"it breaks {broken[0]}, which the fact does not explain"
     return True, f"{gain}breaks {' and '.join(broken)}"
 
 

@@ -17,7 +17,8 @@ async def refuse_beaten_references(imported: Mapping[Path, Imported], report: Re
     tester = await TaskTester.local(report)
     for path, one in doubtful.items():
         task, [reference] = one.task(), one.references.values()
-        found = (await tester.attempt(task, "solve", task.verifier.terms)).verdict.objective
+        async with tester.solver(task) as solver:
+            found = (await solver.verdict("solve", task.verifier.terms)).objective
         if found is not None and found < reference.objective - PUBLISHED_TO:
             raise TaskError(
                 f"{path}: with {one.conventions}, a short search finds {found:.10g}. So {reference.objective:.10g} "

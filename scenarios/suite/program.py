@@ -20,7 +20,7 @@ Terms = Mapping[str, Any]
 
 FOLDER = f"{SCRATCH}/control"
 # A unit of effort is a fixed amount of work, worth about one CPU-second for a case. Imported tasks have no size.
-EFFORT: Mapping[Size | None, int] = {"demo": 1, "full": 30, None: 10}
+EFFORT: Mapping[Size | None, int] = {"demo": 1, "full": 20, None: 10}
 REFERENCE_EFFORT: Mapping[Size | None, int] = {**EFFORT, "demo": 2}
 
 

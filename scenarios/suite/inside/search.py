@@ -18,17 +18,22 @@ INTERPRETED = os.environ.get("SOLVER_EFFORT") == "1"
 INTERPRETED_SLOWDOWN = 150
 
 
-def compiled(function: Function, inline: str = "never") -> Function:
+def compiled(function: Function, **options: object) -> Function:
     if INTERPRETED:
         return function
     from numba import njit
 
-    return cast(Function, njit(cache=True, inline=inline)(function))
+    return cast(Function, njit(cache=True, **options)(function))
 
 
 def inlined(function: Function) -> Function:
     """For a function that is handed another: numba can cache its caller only if it is inlined."""
-    return compiled(function, "always")
+    return compiled(function, inline="always")
+
+
+def lean(function: Function) -> Function:
+    """For a hot function that makes no array. Counting references to its arguments would take most of its time."""
+    return compiled(function, _nrt=False)
 
 
 def steps(per_second: float, effort: float) -> int:
@@ -37,6 +42,12 @@ def steps(per_second: float, effort: float) -> int:
 
 
 @compiled
+def seeded(seed: int) -> None:
+    """Compiled code has random numbers of its own, which only compiled code can seed."""
+    np.random.seed(seed)
+
+
+@lean
 def below(count: int) -> int:
     """A random whole number from 0 to `count` - 1."""
     return int(np.random.random() * count)
@@ -49,14 +60,12 @@ def anneal(
     state: Any,
     cost: float,
     schedule: tuple[int, float, float],
-    seed: int,
 ) -> tuple[Any, float]:
     """The best state found from `state`, which is one array, and its cost. Call it from a compiled function.
 
     `change(problem, trial)` alters a copy of the state at random, and gives its cost or INFEASIBLE. It may be a small
     move, or a whole ruin and recreate. `schedule` is the number of steps, and the first and last temperatures.
     """
-    np.random.seed(seed)
     count, temperature, coldest = schedule
     cooling = (coldest / temperature) ** (1 / count)
     current, trial, best, least = state.copy(), state.copy(), state.copy(), cost
@@ -74,7 +83,7 @@ def anneal(
     return best, least
 
 
-@compiled
+@lean
 def _copy(source: Any, target: Any) -> None:
     if INTERPRETED:
         target[:] = source

@@ -37,7 +37,7 @@ class County:
         return 0.0 if start == to else round(0.3 + 1.25 * sqrt((x - u) * (x - u) + (y - v) * (y - v)) + bridge, 1)
 
     def quote(self, shop: str, cages: int) -> float:
-        return round(12 + 4.2 * cages + 0.3 * self.km(DEPOT, shop), 2)
+        return round(5 + 2.7 * cages + 0.15 * self.km(DEPOT, shop), 2)
 
     def _place(self) -> tuple[float, float]:
         while True:
@@ -62,7 +62,9 @@ def common(draw: Draw) -> dict[str, bytes]:
         "sales_promises.csv": csv_file(county.promises),
         "road_km.csv": csv_file(roads),
         "last_month/drops.csv": csv_file([drop for day in LAST_MONTH for drop in _drops(county, draw, day)]),
-        "last_month/carrier_invoices.csv": csv_file([one for day in LAST_MONTH for one in _invoices(county, draw, day)]),
+        "last_month/carrier_invoices.csv": csv_file(
+            [one for day in LAST_MONTH for one in _invoices(county, draw, day)]
+        ),
         "emails.txt": emails(
             ("2026-08-24", "Sales", "Delivery times", "Attached are the times that we have promised. They are firm."),
             ("2026-08-25", "Operations", "Re: Delivery times", "Nobody asked us. We deliver to our own shop list."),

@@ -6,23 +6,25 @@ from pathlib import Path
 import numpy as np
 
 from scenarios.suite.grocery_delivery.store_runs import solver_search as search
-from scenarios.suite.inside.search import Floats, Ints, steps
+from scenarios.suite.inside.search import Floats, Ints, seeded, steps
 from verifiers.rules.kit import Plan, Terms, minutes
 from verifiers.rules.store_runs_data import DEPOT, STARTS, Day, Order
 
-STEPS_PER_SECOND = 11_000
+STEPS_PER_SECOND = 30_000
 NO_ORDER = Order(DEPOT, 0, 0, 0, inf, 0, 0, False, inf, 0, 0)
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     model = Model(Day(case, terms))
+    seeded(seed)
     state, hottest = (model.state(start), 3.0) if start else (model.empty(), 20.0)
-    return model.plan(search.improved(model.arrays, state, (steps(STEPS_PER_SECOND, effort), hottest, 0.4), seed))
+    return model.plan(search.improved(model.arrays, state, (steps(STEPS_PER_SECOND, effort), hottest, 0.4)))
 
 
 def greedy(case: Path, terms: Terms) -> Plan:
     """Each order goes where it adds least, those that the carrier cannot take first."""
     model = Model(Day(case, terms))
+    seeded(0)
     return model.plan(search.completed(model.arrays, model.empty()))
 
 

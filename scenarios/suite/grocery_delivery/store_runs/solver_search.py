@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, anneal, below, compiled
+from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, anneal, below, compiled, lean
 from verifiers.rules import store_runs_data
 
 KIND, COUNT, FIRST, WIDTH = 0, 1, 2, 28  # A row's columns. Its stops begin at FIRST, and stop 0 is the depot.
@@ -13,7 +13,7 @@ TYPE, TONNES, SPACES, RATE, AVAILABLE, START = range(6)
 UNSERVED = 5000.0
 SLACK = 1e-7
 
-unloading_begins = compiled(store_runs_data.unloading_begins)
+unloading_begins = lean(store_runs_data.unloading_begins)
 
 
 class Arrays(NamedTuple):
@@ -31,8 +31,8 @@ class Arrays(NamedTuple):
 
 
 @compiled
-def improved(day: Arrays, state: Ints, schedule: tuple[int, float, float], seed: int) -> Ints:
-    return anneal(_ruin_and_recreate, day, completed(day, state), INFEASIBLE, schedule, seed)[0]
+def improved(day: Arrays, state: Ints, schedule: tuple[int, float, float]) -> Ints:
+    return anneal(_ruin_and_recreate, day, completed(day, state), INFEASIBLE, schedule)[0]
 
 
 @compiled
@@ -74,7 +74,7 @@ def _routes_of(day: Arrays, state: Ints) -> Ints:
     return route_of
 
 
-@compiled
+@lean
 def _cut(row: Ints, order: int, length: int, free: Ints) -> None:
     """Remove up to `length` stops around an order, and any trip that this leaves empty."""
     at, kept = FIRST, FIRST
@@ -90,7 +90,7 @@ def _cut(row: Ints, order: int, length: int, free: Ints) -> None:
     row[COUNT] = kept - FIRST - (kept > FIRST and row[kept - 1] == 0)
 
 
-@compiled
+@lean
 def _change_lorry(day: Arrays, state: Ints, route: int) -> None:
     before, kind = state[route, KIND], below(len(day.lorries))
     if _spare(day, state, kind):
@@ -99,7 +99,7 @@ def _change_lorry(day: Arrays, state: Ints, route: int) -> None:
             state[route, KIND] = before
 
 
-@compiled
+@lean
 def _spare(day: Arrays, state: Ints, kind: int) -> bool:
     used = 0
     for route in range(len(state)):
@@ -110,7 +110,7 @@ def _spare(day: Arrays, state: Ints, kind: int) -> bool:
 @compiled
 def _recreate(day: Arrays, state: Ints, free: Ints, rank: Floats, per_cage: float, opening: float) -> float:
     """Place the free orders by rank, and give the cost. `per_cage` and `opening` bias it, to vary the result."""
-    costs, trial = np.zeros(len(state)), np.zeros(WIDTH, dtype=np.int64)
+    costs, trial, new = np.zeros(len(state)), state[0].copy(), state[0].copy()
     for route in range(len(state)):
         costs[route] = _cost(day, state[route])
         if costs[route] >= INFEASIBLE:
@@ -126,18 +126,18 @@ def _recreate(day: Arrays, state: Ints, free: Ints, rank: Floats, per_cage: floa
         if order:
             cages = day.orders[order, CAGES]
             price = day.orders[order, PRICE] if cages <= room else UNSERVED
-            opened = _opened(day, state, order, trial)
+            opened = _opened(day, state, order, new)
             limit = min(price + per_cage * cages, opened * max(opening, 0.15))
-            if not _insert(day, state, costs, order, limit):
+            if not _insert(day, state, costs, order, limit, trial):
                 if opened * opening < price + per_cage * cages and costs.min() == 0:
                     route, opening = int(np.argmin(costs)), 1.0
-                    costs[route] = _put(day, trial, -1, 0, 0, state[route])
+                    costs[route] = _put(day, new, -1, 0, 0, state[route])
                 else:
                     room, total = room - cages, total + price
     return total + float(costs.sum()) if room >= 0 else total + float(costs.sum()) + UNSERVED
 
 
-@compiled
+@lean
 def _opened(day: Arrays, state: Ints, order: int, row: Ints) -> float:
     """Make `row` a route to this order alone, on any lorry that will do, and give its cost."""
     row[COUNT], row[FIRST], first = 1, order, below(len(day.lorries))
@@ -149,18 +149,25 @@ def _opened(day: Arrays, state: Ints, order: int, row: Ints) -> float:
     return INFEASIBLE
 
 
-@compiled
-def _insert(day: Arrays, state: Ints, costs: Floats, order: int, limit: float) -> bool:
+@lean
+def _insert(day: Arrays, state: Ints, costs: Floats, order: int, limit: float, trial: Ints) -> bool:
     """Put an order where it adds least, in a trip or as a new one, if that is less than `limit`."""
-    best, trial, km = (-1, 0, 0), np.zeros(WIDTH, dtype=np.int64), day.km
+    best, km = (-1, 0, 0), day.km
     for route in range(len(state)):
         end = FIRST + state[route, COUNT]
         if end == FIRST or end + 2 > WIDTH or day.lorries[state[route, KIND], TONNES] > day.orders[order, HEAVIEST]:
             continue
+        reloads, room = 0, 0.0
+        for place in range(FIRST, end):
+            reloads += state[route, place] == 0
         for place in range(FIRST, end + 1):
             before = state[route, place - 1] if place > FIRST else 0
             after = state[route, place] if place < end else 0
-            for reload in range(3):  # No call at the depot, one before the order, or one after it.
+            room = room if before else _room(day, state[route], place) - day.orders[order, CAGES]
+            if _too_late(day, before, order) or _too_late(day, order, after):
+                continue
+            # `reload` is 0 for no call at the depot, 1 for one before the order, and 2 for one after it.
+            for reload in range(int(room < 0), 3 if reloads + 1 < day.max_trips else 1):
                 if reload and (before if reload == 1 else after) == 0:
                     continue
                 inward = km[before, 0] + km[0, order] if reload == 1 else km[before, order]
@@ -170,11 +177,27 @@ def _insert(day: Arrays, state: Ints, costs: Floats, order: int, limit: float) -
                     best, limit = (route, place, reload), added
     route, place, reload = best
     if route >= 0:
-        costs[route] = _put(day, state[route].copy(), place, order, reload, state[route])
+        _put(day, state[route], place, order, reload, trial)
+        costs[route] = _put(day, trial, -1, 0, 0, state[route])
     return route >= 0
 
 
-@compiled
+@lean
+def _room(day: Arrays, row: Ints, place: int) -> float:
+    """The spaces left on the trip that begins at this place."""
+    room = day.lorries[row[KIND], SPACES]
+    while place < FIRST + row[COUNT] and row[place]:
+        room, place = room - day.orders[row[place], CAGES], place + 1
+    return float(room)
+
+
+@lean
+def _too_late(day: Arrays, first: int, then: int) -> bool:
+    earliest = day.orders[first, OPENS] + day.orders[first, AT_DOOR] + day.pace * day.km[first, then]
+    return bool(earliest > day.orders[then, CLOSES] + SLACK)
+
+
+@lean
 def _put(day: Arrays, row: Ints, place: int, order: int, reload: int, made: Ints) -> float:
     """Copy `row` into `made` with the order at this place, if that is in it, and give the cost."""
     end, extra = FIRST + row[COUNT], (1 + (reload > 0)) * (place >= FIRST)
@@ -187,7 +210,7 @@ def _put(day: Arrays, row: Ints, place: int, order: int, reload: int, made: Ints
     return _cost(day, made)
 
 
-@compiled
+@lean
 def _cost(day: Arrays, row: Ints) -> float:
     if row[COUNT] == 0:
         return 0.0
