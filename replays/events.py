@@ -63,6 +63,7 @@ class TaskLoaded(Event, frozen=True):
     source: str  # The bundled name or the folder that loads it again.
     digest: str
     verifier: str
+    guessable: bool = False  # Whether it was generated from a seed that could be searched for.
 
 
 class TaskSkipped(Event, frozen=True):

@@ -184,6 +184,34 @@ def refresh(names: tuple[str, ...], size: "Size", effort: int | None) -> None:
     sys.exit(0 if trio.run(solve_all, named_recipes(names), make, store, effort) else 1)
 
 
+@task.command(short_help="Make a log's better plans the references.")
+@click.argument("log", type=PATH)
+@names_argument
+@click.option(
+    "--references",
+    type=PATH,
+    default="references.json",
+    show_default=True,
+    metavar="FILE",
+    help="Takes the references of bundled and public tasks.",
+)
+@click.option("--bundle", is_flag=True, help="In a checkout, for the next release: change the bundled references.")
+@click.option("--reviewed", is_flag=True, help="With --bundle: a gain of over 3% has been read, and is no loophole.")
+def adopt(log: Path, names: tuple[str, ...], references: Path, bundle: bool, reviewed: bool) -> None:
+    """Where a plan in LOG is feasible and beats a static task's reference, or the task has none, make it the reference.
+
+    A task of your own gets the plan, its objective and its source in its folder.
+
+    \b
+    Example:
+      arena task adopt runs/first.db
+      arena rejudge runs/first.db
+    """
+    from arena.cli import _adopt
+
+    sys.exit(0 if _adopt.adopt(log, names, references, bundle, reviewed) else 1)
+
+
 @task.command("import", short_help="Turn public routing and scheduling instances into tasks.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
 @out_option

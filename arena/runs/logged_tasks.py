@@ -50,4 +50,5 @@ def describe(task: Task) -> e.TaskLoaded:
         source=task.source,
         digest=task.digest,
         verifier=task.verifier.digest,
+        guessable=task.guessable,
     )

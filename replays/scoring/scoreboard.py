@@ -86,6 +86,8 @@ def conditions(scores: Scores) -> Iterator[str]:
         yield f"Arms other than ask: {', '.join(arms)}."
     if scores.sizes:
         yield f"Task size: {', '.join(scores.sizes)}."
+    if scores.not_private:
+        yield f"Not private, since their seed can be searched for: {', '.join(scores.not_private)}."
     yield f"Rates are percentages. Head: {scores.head}"
 
 

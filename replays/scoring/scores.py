@@ -94,6 +94,7 @@ class Scores(Struct, frozen=True):
     sessions: list[SessionScore]
     groups: list[GroupScore]
     sizes: list[str]
+    not_private: list[str]  # Generated tasks whose seed could be searched for.
     quality_cap: float
     skipped: dict[str, str]
 
@@ -110,6 +111,7 @@ def score(run_state: RunState, head: str) -> Scores:
         sessions=sessions,
         groups=list(_score_groups(run_state)),
         sizes=sorted({task.size for task in run_state.tasks.values() if task.size}),
+        not_private=[name for name, task in run_state.tasks.items() if task.guessable],
         quality_cap=cap,
         skipped={task.name: task.cause for task in run_state.skipped},
     )

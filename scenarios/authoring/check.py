@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from math import isclose
 from typing import Any, get_args
 
+import tomli_w
 from msgspec import Struct, structs
 
 from orsim.client import Client
@@ -79,7 +80,8 @@ def _reference(task: Task, verdict: Verdict) -> CheckResult:
         faults += [f"a case ends before the amendment of {fact} takes effect" for fact in late]
     detail = f"feasible, with J = {verdict.objective:.10g}"
     if None in task.references.values():
-        figures = ", ".join(f"{one.case} = {one.objective:.10g}" for one in verdict.cases)
+        lines = tomli_w.dumps({one.case: float(f"{one.objective:.10g}") for one in verdict.cases}).splitlines()
+        figures = ", ".join(line.removesuffix(".0") for line in lines)
         detail += f". It counts towards Feas only until it is given references: {figures}"
     found = passes_unless("reference", faults, detail)
     return structs.replace(found, objectives={one.case: one.objective or 0 for one in verdict.cases})

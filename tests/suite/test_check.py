@@ -1,15 +1,18 @@
 import json
 import shutil
+import tomllib
 
 import pytest
 
 from scenarios.authoring.check import soundness
 from scenarios.authoring.new import starter
+from scenarios.authoring.private import PrivateSuite
 from scenarios.authoring.tester import TaskTester
 from scenarios.files import Files
 from scenarios.native import load_native
 from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
+from scenarios.task import TaskError
 from tests.episodes import bakery
 from tests.support import BEST, SHARED, TASK, needs_shared, write_task
 
@@ -119,3 +122,37 @@ def test_a_rolling_reference_that_is_no_better_than_doing_nothing_fails(arena):
     plans = {f"reference/{case}.json": json.dumps([{"bake": 0}] * 3) for case in ("north", "south")}
     folder = bakery.rolling(arena.folder, {"task.toml": manifest} | plans)
     assert failed(arena.json("task", "check", folder, status=1)) == {"bad plans"}
+
+
+@pytest.mark.parametrize("case", ["内科", "week 1.5", 'the "big" day'])
+def test_the_references_that_the_check_suggests_are_valid_toml(arena, case):
+    arena("task", "new", "bakery")
+    folder = arena.folder / "bakery"
+    (folder / "cases/monday.csv").rename(folder / f"cases/{case}.csv")
+    (folder / "reference/monday.json").rename(folder / f"reference/{case}.json")
+    (folder / "task.toml").write_text((folder / "task.toml").read_text().partition("[references]")[0])
+    suggested = arena.json("task", "check", folder)["tasks"][0]["checks"][0]["detail"].partition("references: ")[2]
+    assert tomllib.loads(f"references = {{ {suggested} }}")["references"][case] == 56
+
+
+def test_show_says_which_size_it_shows(arena):
+    assert "demo size" in arena("task", "show", "grocery-store-runs").stdout
+
+
+def test_a_private_task_has_a_seed_of_its_own_and_a_small_seed_is_owned_up_to(arena, tmp_path):
+    [recipe] = recipes("grocery-store-runs")
+    private, small, large = (PrivateSuite(tmp_path / "suite", "demo", seed) for seed in (None, 4711, 7**40))
+    assert private.draft(recipe).data != private.draft(recipe).data
+    assert [one.draft(recipe).task().guessable for one in (private, small, large)] == [False, True, False]
+    small.keep(recipe, small.draft(recipe))
+    assert not small.lacks(recipe)
+    with pytest.raises(TaskError, match="already exists"):
+        PrivateSuite(small.folder, "demo", 4712).lacks(recipe)
+    assert arena.run(small.folder, "--agent", "idle")["not_private"] == [recipe.name]
+    assert "Not private" in arena("score", arena.log).stdout
+
+
+def test_the_seed_chooses_which_rules_apply():
+    [recipe] = recipes("grocery-store-runs")
+    ledgers = [draft(recipe, "demo", seed).task().ledger for seed in range(6)]
+    assert len({tuple(fact.id for fact in ledger.facts if fact.required) for ledger in ledgers}) > 3
