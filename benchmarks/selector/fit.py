@@ -14,6 +14,7 @@ from orsim.ledger import Fact
 from orsim.offline import scoring
 from orsim.offline.embedding import embed_cached, one_thread
 from orsim.offline.encoders import Array
+from orsim.offline.glossary import glossed
 from orsim.offline.index import Evidence, Index
 from orsim.offline.leave_one_out import examples
 from orsim.offline.models import ENGLISH, MULTILINGUAL, Model
@@ -112,7 +113,7 @@ def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Ar
     def rows(questions: list[str]) -> list[Array]:
         asked = [part.text for question in questions for part in parts(question)]
         texts = [text for text in dict.fromkeys(asked) if model is MULTILINGUAL or not is_chinese(text)]
-        return list(map(scoring.intent_evidence, texts, embed_cached(model, texts)))
+        return list(map(scoring.intent_evidence, texts, embed_cached(model, list(map(glossed, texts)))))
 
     for name in scoring.INTENTS[1:]:
         others = rows([*particular, *(text for kind, texts in general.items() if kind != name for text in texts)])

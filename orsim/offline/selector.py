@@ -8,6 +8,7 @@ from orsim.fishing import is_catch_all, subject
 from orsim.ledger import Fact, Ledger
 from orsim.offline.embedding import embed, embed_cached, one_thread
 from orsim.offline.encoders import Array, unit
+from orsim.offline.glossary import glossed
 from orsim.offline.index import Index, Query, index_of
 from orsim.offline.models import model_for
 from orsim.offline.scoring import Ranking, intent, rank
@@ -23,6 +24,7 @@ MIN_REQUIRED = 0.08  # For a runner-up that it would cost a score to miss.
 MIN_OTHER = 0.25  # For any other runner-up, and for an exception to the best fact, which is not to be volunteered.
 MIN_ITEM = 0.6  # For a member of a list to draw a fact of its own.
 MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
+GLOSS_WEIGHT = 0.4
 CONTEXT_WEIGHT = 0.15
 REFERRED_WEIGHT = 0.6  # Of the context, where a part cannot be understood without it.
 
@@ -50,15 +52,17 @@ def vectors_of(index: Index, asked: Sequence[Part], keep: bool) -> dict[str, Arr
     """One pass of the model serves the whole message. Items are the first to go from one that is too long."""
     texts = [text for part in asked for text in (part.text, part.context) if text]
     texts = list(dict.fromkeys([*texts, *[item for part in asked for item in part.items][:MAX_PARTS]]))
-    return dict(zip(texts, (embed_cached if keep else embed)(index.model, texts), strict=True)) if texts else {}
+    vectors = (embed_cached if keep else embed)(index.model, list(map(glossed, texts))) if texts else ()
+    return dict(zip(texts, vectors, strict=True))
 
 
 def query_of(text: str, context: str, vectors: dict[str, Array], weight: float | None = None) -> Query:
     if weight is None:
         weight = REFERRED_WEIGHT if _leans_on_context(text) else CONTEXT_WEIGHT
     vector = unit(vectors[text] + weight * vectors[context]) if context else vectors[text]
-    own, around = terms(text), terms(context)
-    return Query(text, vector, dict.fromkeys(around, weight / 2) | dict.fromkeys(own, 1), around | own)
+    sources = (terms(context), weight / 2), (terms(glossed(text)), GLOSS_WEIGHT), (terms(text), 1.0)
+    weights = {term: share for found, share in sources for term in found}
+    return Query(text, vector, weights, {term: word for found, _ in sources for term, word in found.items()})
 
 
 def _is_follow_up(text: str) -> bool:
