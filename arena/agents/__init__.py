@@ -31,6 +31,7 @@ KINDS = {
     "python": Kind("python", "optional", defined_by="function", trusted=True),
     "consultant": Kind("controls", "none", reads_exact_words=True),
     "silent": Kind("controls", "none"),
+    "fisher": Kind("controls", "none", reads_exact_words=True),
     "greedy": Kind("controls", "none", reads_exact_words=True),
     "floor": Kind("controls", "none", reads_exact_words=True),
     "idle": Kind("idle", "none"),
