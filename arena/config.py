@@ -13,8 +13,8 @@ from msgspec import structs
 from arena.agents import DEFAULT, DEMO, KINDS
 from arena.errors import UsageError
 from arena.models import resolve
-from arena.models.access import known_keys, split_name
-from arena.models.apis import APIS
+from arena.models.access import known_keys
+from arena.models.vendors import APIS, split_name, vendor_name
 from arena.recording.credentials import refuse_credentials
 from replays.settings import Arm, Entrant, Limits, Model, Settings
 from sandboxes.spec import Resources
@@ -75,7 +75,7 @@ def _entrants(table: Table) -> list[Table]:
 
 def _combine(table: Table, flags: Table, logged: Settings | None) -> Settings:
     arms = msgspec.convert(flags.pop("arms", None) or table.get("arms", ()), tuple[Arm, ...])
-    table.pop("arms", None)
+    named_by_arm = len({*arms, *msgspec.convert(table.pop("arms", ()), tuple[Arm, ...])}) > 1
     inherited = msgspec.to_builtins(structs.replace(logged, tasks=()), str_keys=True) if logged else {}
     if named := list(_flagged_entrants(flags)):
         table["entrants"] = named
@@ -96,7 +96,7 @@ def _combine(table: Table, flags: Table, logged: Settings | None) -> Settings:
     settings = msgspec.convert(table, Settings, str_keys=True)
     return structs.replace(
         settings,
-        entrants=tuple(variant for entrant in settings.entrants for variant in _in_arms(entrant, arms)),
+        entrants=tuple(variant for entrant in settings.entrants for variant in _in_arms(entrant, arms, named_by_arm)),
         client_model=_resolved(settings.client_model),
         review_model=_resolved(settings.review_model),
     )
@@ -174,7 +174,7 @@ def _in_protocol(model: Model, protocol: str, agent: str) -> Model:
     api, name = split_name(model)
     if api.SDK != APIS[protocol].SDK:
         raise UsageError(f"{agent} speaks only the protocol {protocol}, so it cannot run {model.name}")
-    return structs.replace(model, name=f"{protocol}/{name}")
+    return structs.replace(model, name=f"{protocol.replace('openai', vendor_name(model))}/{name}")
 
 
 def _without_arms(logged: Settings) -> list[Entrant]:
@@ -190,6 +190,7 @@ def _resolved(model: Model | None) -> Model | None:
     return resolve(model) if model else None
 
 
-def _in_arms(entrant: Entrant, arms: tuple[Arm, ...]) -> Iterator[Entrant]:
+def _in_arms(entrant: Entrant, arms: tuple[Arm, ...], named_by_arm: bool) -> Iterator[Entrant]:
     for arm in dict.fromkeys(arms or (entrant.arm,)):
-        yield structs.replace(entrant, arm=arm, name=f"{entrant.name} [{arm}]" if len(set(arms)) > 1 else entrant.name)
+        name = f"{entrant.name_without_arm} [{arm}]" if named_by_arm or len(set(arms)) > 1 else entrant.name
+        yield structs.replace(entrant, arm=arm, name=name)

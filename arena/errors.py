@@ -1,7 +1,7 @@
 """What can go wrong, grouped by who has to act.
 
 The user, before anything runs (exit 2): UsageError, TaskError, LogError, SetupError.
-Nobody but `arena resume`, as one session's `error`: ModelFault, ClientFault, TaskFault, SandboxLost.
+Nobody but `arena resume`, as one session's `error`: ModelFault, SetupFault, ClientFault, TaskFault, SandboxLost.
 The whole run stops: WriteFailed, RunBudgetSpent.
 """
 
@@ -12,6 +12,10 @@ class UsageError(Exception):
 
 class ModelFault(Exception):
     """A model service went on failing."""
+
+
+class SetupFault(Exception):
+    """An agent's program never got started."""
 
 
 class WriteFailed(Exception):

@@ -11,10 +11,11 @@ from replays.labels import Label
 from replays.settings import Settings, Size
 from verifiers.verdict import Verdict
 
-Role = Literal["agent", "client", "reviewer", "annotator"]
-FaultSource = Literal["model", "sandbox", "client", "task", "arena"]
+Role = Literal["agent", "client", "reviewer", "annotator", "probe"]  # A probe tests why a request was refused.
+FaultSource = Literal["model", "sandbox", "client", "task", "setup", "arena"]
 Limit = Literal["steps", "time", "cost"]
-Ending = Literal["submitted", "exited", "sandbox_wrecked"] | Limit
+Ending = Literal["submitted", "exited", "stalled", "crashed", "refused", "bad_request", "sandbox_wrecked"] | Limit
+Refusal = Literal["filter", "overflow", "garbled", "request"]
 
 
 class Event(Struct, frozen=True, tag=True, tag_field="kind"):
@@ -124,6 +125,7 @@ class Usage(Struct, frozen=True):
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0  # Those of the writes that are kept for an hour.
 
 
 class ModelCalled(Event, frozen=True):
@@ -136,6 +138,7 @@ class ModelCalled(Event, frozen=True):
     kept: int
     added: Blob  # A JSON array.
     frame: Blob  # The rest of the request (tools, system prompt, settings), as a JSON object.
+    subagent: bool = False
 
 
 class ModelReplied(Event, frozen=True):
@@ -152,6 +155,7 @@ class ModelFailed(Event, frozen=True):
     status: int | None
     retried: bool
     maybe_billed: bool = False  # The provider had begun to answer.
+    refusal: Refusal | None = None  # What about this one request was refused, where the evidence shows it.
 
 
 class HistoryShortened(Event, frozen=True):

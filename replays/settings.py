@@ -30,6 +30,7 @@ class Price(Section, frozen=True):
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
     above: "dict[int, Price]" = {}  # The price of a call with more than so many input tokens.
+    cache_write_1h: Dollars | None = None  # Twice `input`, unless it is given.
 
 
 class Model(Section, frozen=True):
@@ -40,6 +41,7 @@ class Model(Section, frozen=True):
     parameters: dict[str, Any] = {}  # Sampling and reasoning settings, sent with each call.
     price: Price | None = None
     context_window: Count | None = None  # Tokens. For a CLI agent that does not know the model.
+    price_listed: bool = False  # Whether `price` is from the price table, which is then asked again at each call.
 
 
 class Additions(Section, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from arena.agents.program import run_program
 from arena.gateway import URL
 from arena.installs import install_from_npm, npm_platform
 from arena.sessions import instructions
-from arena.sessions.client import NOTICES
+from arena.sessions.notices import NOTICES
 from arena.sessions.session import Session
 from replays.events import Ending
 from replays.settings import Entrant
@@ -43,7 +43,7 @@ class Codex(Struct, frozen=True):
     settings: str
     mounts: Mapping[str, Path]
     versions: Mapping[str, str]
-    resumable: bool = False
+    resumable: bool = True
 
     async def work(self, session: Session) -> Ending:
         await session.sandbox.put({f"{HOME}/.codex/config.toml": File(self.settings.encode())})

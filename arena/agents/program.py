@@ -1,11 +1,11 @@
-"""Runs an agent that is a program in the sandbox."""
+"""Runs an agent that is a program in the sandbox, and decides from the log's evidence what its exit means."""
 
+import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import trio
 
-from arena.errors import ModelFault
+from arena.errors import SetupFault
 from arena.scopes import background
 from arena.sessions import instructions
 from arena.sessions.session import Session
@@ -13,56 +13,61 @@ from replays.blob import Blob
 from replays.events import CommandFinished, Ending
 from sandboxes.sandbox import File
 
-if TYPE_CHECKING:
-    from arena.gateway.translator import Translator
-
 FOREVER = 365 * 24 * 3600  # The session's clock is what limits a program.
 WATCH_SECONDS = 5
+WATCH_SECONDS_FOR_A_NOTICE = 1
+# All that a shell or Python prints when a line names a program that is not there.
+NOT_FOUND = re.compile(
+    r"(\S+: (line )?\d+: \S+: (command )?not found|\S+: (line \d+: )?/opt/agent/\S+: [\w ]+|\S*python\S*: can't open .*"
+    r"|\S*python\S*: No module named .*|(?s:Traceback .*\n)ModuleNotFoundError: .*)\s*"
+)
 
 
-async def run_program(
-    session: Session,
-    command: str,
-    env: Mapping[str, str] = {},
-    again: str | None = None,
-    translator: "Translator | None" = None,
-) -> Ending:
-    """Its exit ends the session. If a requirement has changed unseen, though, it is told, and runs once more.
+async def run_program(session: Session, command: str, env: Mapping[str, str] = {}, again: str | None = None) -> Ending:
+    """Its exit ends the session, unless a notice is still unsent: then it runs once more.
 
     `again` marks a maker's CLI, and is the line that continues its conversation.
     """
     if not session.entrant.model:
-        await _run(session, command, again or command, env)
-        return "exited"
+        return _ending(session, await _run(session, command, again, env))
     from arena.gateway import open_gateway
 
     session.cores.has_timeouts = again is not None
-    async with open_gateway(session, translator) as gateway:
-        finished = await _run(session, command, again or command, {**gateway.env, **env})
-        gateway.raise_if_provider_failed(finished.exit_code, own_context=again is None)
-        if again and not session.log.state.budgeted.calls:  # A maker's CLI that could not even start.
-            raise ModelFault(
-                f"{session.entrant.agent} ended before it called its model: {finished.output.text()[-500:]}"
-            )
-        return "exited"
-    session.log.note(CommandFinished(Blob.of(b""), 0, None))
-    return gateway.limit or "exited"
+    finished = None
+    async with open_gateway(session, makers_cli=again is not None) as gateway:
+        finished = await _run(session, command, again, {**gateway.env, **env})
+        await gateway.settle()
+    if finished is None:
+        session.log.note(finished := CommandFinished(Blob.of(b""), 0, None))
+    return gateway.ending() or _ending(session, finished)
 
 
-async def _run(session: Session, command: str, again: str, env: Mapping[str, str]) -> CommandFinished:
-    told = session.instructions
+def _ending(session: Session, finished: CommandFinished) -> Ending:
+    """A program that shows no sign of having started has a mistake in its line or its folder."""
+    output = finished.output.text()
+    if not session.started and (session.entrant.model or NOT_FOUND.fullmatch(output)):
+        raise SetupFault(f"the agent ended before it did anything: {output[-500:].strip() or 'it printed nothing'}")
+    return "exited" if finished.exit_code == 0 else "crashed"
+
+
+async def _run(session: Session, command: str, again: str | None, env: Mapping[str, str]) -> CommandFinished:
+    notices = session.notices
     async with background() as tasks:
         tasks.start_soon(_watch, session)
-        while True:
-            finished = await session.execute(command, FOREVER, {"ARENA_INSTRUCTIONS": instructions.PATH, **env})
-            if not (notices := session.notices()):
-                return finished
-            command, told = again, "\n".join([told, *notices, ""])
-            await session.sandbox.put({instructions.PATH: File(told.encode(), 0o444)})
+        for line in command, again or command:
+            if notices.given and not again:
+                notices.hand_over()
+                told = notices.after(session.instructions)
+                await session.sandbox.put({instructions.PATH: File(told.encode(), 0o444)})
+            finished = await session.execute(line, FOREVER, {"ARENA_INSTRUCTIONS": instructions.PATH, **env})
+            await session.amend_if_due(finishing=True)
+            if not (notices.unsent if again else notices.hand_over()):
+                break
+    return finished
 
 
 async def _watch(session: Session) -> None:
-    """A program may take no steps that the arena can see, so its files are recorded as time passes."""
+    """A program may take no steps that the arena can see, so its files are looked at as time passes."""
     while True:
-        await trio.sleep(WATCH_SECONDS)
-        session.log.note(*await session.workspace.changes())
+        await trio.sleep(WATCH_SECONDS_FOR_A_NOTICE if session.notices.pending() else WATCH_SECONDS)
+        await session.snapshot()

@@ -19,8 +19,8 @@ from typing import Any, NoReturn, TypeVar
 import trio
 from msgspec import Struct
 
-from arena.errors import ModelFault, UsageError
-from arena.models.wire import CallFailure
+from arena.errors import UsageError
+from arena.models.wire import CallFailure, ModelReply
 from arena.scopes import background
 from arena.sessions.session import Session
 from replays import events as e
@@ -78,7 +78,7 @@ class AgentSession:
         """The changes of requirement that this method has not returned before."""
 
         async def take() -> list[str]:
-            return self._session.notices()
+            return self._session.notices.hand_over()
 
         return self._call(take)
 
@@ -88,14 +88,16 @@ class AgentSession:
             raise UsageError("this agent has no model; give one to arena.run")
         request = caller.provider.opening(system, prompt)
 
-        async def call() -> str:
+        async def call() -> ModelReply | CallFailure:
             if limit := self._session.limit_reached():
                 raise _LimitReached(limit)
-            if isinstance(outcome := await caller.call(request), CallFailure):
-                raise ModelFault(caller.provider.complaint(outcome))
-            return outcome.turn.text
+            return await caller.call(request)
 
-        return self._call(call)
+        if isinstance(
+            outcome := self._call(call), CallFailure
+        ):  # About this prompt, so it is the function's to handle.
+            raise ValueError(f"the request was refused: {outcome.cause}")
+        return outcome.turn.text
 
     def _call(self, work: Callable[[], Awaitable[T]]) -> T:
         reply = Future[T]()
@@ -121,17 +123,19 @@ class PythonAgent:
 
     async def work(self, session: Session) -> e.Ending:
         """Its return ends the session. If a requirement has changed unseen, though, it is called once more."""
-        told = session.instructions
+        notices = session.notices
         try:
             while True:
-                await self._call_once(session, told)
-                if not (notices := session.notices()):
-                    return "exited"
-                told = "\n".join([told, *notices, ""])
+                notices.hand_over()
+                crashed = await self._call_once(session, notices.after(session.instructions))
+                await session.amend_if_due(finishing=True)
+                if not notices.hand_over():
+                    return "crashed" if crashed else "exited"
         except _LimitReached as reached:
             return reached.limit
 
-    async def _call_once(self, session: Session, instructions: str) -> None:
+    async def _call_once(self, session: Session, instructions: str) -> bool:
+        """Says whether it raised."""
         send, requests = trio.open_memory_channel[Request](math.inf)
         handle = AgentSession(session, instructions, send)
         try:
@@ -151,6 +155,7 @@ class PythonAgent:
             session.log.note(
                 e.CommandStarted(self._name, tool="python"), e.CommandFinished(Blob.of(printed), len(printed), 1)
             )
+        return bool(crash)
 
     def _in_thread(self, handle: AgentSession) -> str | None:
         """The traceback, if the function raised."""

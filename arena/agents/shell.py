@@ -7,12 +7,12 @@ from pathlib import Path
 import trio
 from msgspec import Struct, structs
 
-from arena.agents.shell_history import clip, shorten
-from arena.agents.shell_texts import CUT_SHORT, MAX_SHOWN, SYSTEM, TOOLS, misuse, resumed, shown
+from arena.agents.shell_texts import CUT_SHORT, MAX_SHOWN, SYSTEM, TOOLS, misuse, shown
 from arena.errors import ModelFault
 from arena.models.apis.shapes import Json, ModelTurn, ToolCall, parsed, user
-from arena.models.increments import messages_of
-from arena.models.wire import ModelReply, decode, encode
+from arena.models.history import clip, shorten
+from arena.models.increments import last_step
+from arena.models.wire import CallFailure, encode
 from arena.sessions.session import Session
 from replays import events as e
 from replays.settings import Entrant
@@ -52,34 +52,57 @@ class Conversation:
             ending = await self._act(turn) if isinstance(turn, ModelTurn) else turn
         return ending
 
-    async def _next_turn(self) -> ModelTurn | e.Limit:
-        while not (limit := self._session.limit_reached()):
-            outcome = await self._caller.call(structs.replace(self._opening, messages=self._messages))
-            if isinstance(outcome, ModelReply):
+    async def _next_turn(self) -> ModelTurn | e.Ending:
+        session = self._session
+        while not (limit := session.limit_reached()):
+            if absent := session.notices.absent_from(self._messages):
+                self._add(user("\n\n".join(absent)))
+            outcome = await self._caller.call(structs.replace(self._opening, messages=tuple(self._messages)))
+            if not isinstance(outcome, CallFailure) and outcome.refusal != "overflow":
+                session.notices.answered(self._messages)
                 return outcome.turn
-            if not (outcome.overflow and (cut := shorten(self._api, self._messages, len(self._opening.messages)))):
-                raise ModelFault(self._caller.provider.complaint(outcome))
-            self._session.log.note(e.HistoryShortened(cut))
+            if outcome.refusal == "filter":
+                return "refused"
+            if outcome.refusal == "overflow" and (
+                cut := shorten(self._api, self._messages, len(self._opening.messages))
+            ):
+                session.log.note(e.HistoryShortened(cut))
+            elif (
+                outcome.refusal != "garbled"
+            ):  # The arena writes these requests, so a bad one is not the model's doing.
+                failure = outcome if isinstance(outcome, CallFailure) else CallFailure("its context is too small")
+                raise ModelFault(self._caller.provider.complaint(failure))
         return limit
 
     async def _act(self, turn: ModelTurn) -> e.Ending | None:
         await trio.lowlevel.checkpoint_if_cancelled()  # The reply may have come after the time was up.
+        if turn.stop == "filter":
+            return "refused"
         self._add(*turn.messages)
         outputs = [await self._carry_out(call) for call in turn.calls]
-        if self._session.task.ledger.amendments:  # A background job may have delivered since the last command.
-            await self._session.snapshot()
-        notices = self._session.notices()
-        self._stalls = self._stalls + 1 if not turn.calls and (turn.cut_short or not turn.text) else 0
+        if turn.stop != "garbled":
+            self._stalls = self._stalls + 1 if not turn.calls and (turn.stop != "done" or not turn.text) else 0
+        ending = self._ending(turn)
+        if self._session.notices.pending():  # A background job may have delivered since the last command.
+            await self._session.snapshot(finishing=ending is not None)
+        absent = self._session.notices.absent_from(self._messages)
+        if ending and not absent:
+            return ending
         if turn.calls:
-            if not notices and any(call.name == "submit" for call in turn.calls) and not any(map(misuse, turn.calls)):
-                return "submitted"
-            outputs[-1] = "\n\n".join([outputs[-1], *notices])
-            self._add(*self._api.answer(zip((call.id for call in turn.calls), outputs, strict=True)))
-        elif notices or 0 < self._stalls < MAX_STALLS:
-            self._add(user("\n\n".join(notices) or CUT_SHORT))
-        else:
-            return "exited"
+            outputs[-1] = "\n\n".join([outputs[-1], *(text for text in absent if text not in outputs[-1])])
+            self._add(*self._api.answer(zip(turn.calls, outputs, strict=True)))
+        elif not absent:
+            self._add(user(CUT_SHORT))
         return None
+
+    def _ending(self, turn: ModelTurn) -> e.Ending | None:
+        """How the session ends with this turn, unless a notice is still to be sent."""
+        if turn.calls:
+            submits = any(call.name == "submit" for call in turn.calls) and not any(map(misuse, turn.calls))
+            return "submitted" if submits else None
+        if turn.stop == "done" and turn.text:
+            return "exited"
+        return "stalled" if self._stalls >= MAX_STALLS else None
 
     async def _carry_out(self, call: ToolCall) -> str:
         if error := misuse(call):
@@ -95,19 +118,16 @@ class Conversation:
 
     async def _take_up(self) -> e.Ending | None:
         """Rebuild the conversation from earlier attempts, and finish the step at which they stopped."""
-        events = [record.event for record in self._session.history]
-        calls = [event for event in events if isinstance(event, e.ModelCalled) and event.role == "agent"]
-        if not calls:
+        if not (step := last_step(self._session.history)):
             return None
-        last = calls[-1]
-        self._messages = messages_of(last, calls)
-        self._caller.increments.add(last.call, self._messages)
-        since = events[events.index(last) :]
-        self._already_run.extend(event for event in since if isinstance(event, e.CommandFinished))
-        reply = next((event for event in since if isinstance(event, e.ModelReplied) and event.call == last.call), None)
-        if reply and (ending := await self._act(self._api.read(decode(reply.reply.read())))):
+        self._messages = step.messages
+        self._caller.increments.add(step.call, self._messages)
+        self._already_run.extend(step.finished)
+        turn = self._api.read(step.reply) if step.reply else None
+        if turn and turn.stop != "overflow" and (ending := await self._act(turn)):
             return ending
-        self._add(user("\n\n".join([resumed(self._session.workspace.missing), *self._session.notices()])))
+        if self._session.restart_note:
+            self._add(user(self._session.restart_note))
         return None
 
     def _add(self, *messages: Json) -> None:

@@ -1,7 +1,5 @@
 """All that the built-in agent's model is told, beyond the session's instructions."""
 
-from collections.abc import Sequence
-
 from arena.models.apis.shapes import Tool, ToolCall, parsed
 from replays.events import CommandFinished
 
@@ -45,8 +43,3 @@ def shown(finished: CommandFinished, output: str) -> str:
     if finished.exit_code != 0:
         lines.append(f"[exit code {'unknown' if finished.exit_code is None else finished.exit_code}]")
     return "\n".join(lines)
-
-
-def resumed(missing: Sequence[str]) -> str:
-    text = "Your machine was restarted, and your running processes were lost. Only /workspace and /output were restored"
-    return f"{text}, without these files, which were too large: {', '.join(missing[:100])}" if missing else f"{text}."

@@ -121,7 +121,7 @@ class Annotator:
             self._before_call()
             outcome = await caller.call(self._provider.opening(system, prompt + complaint))
             if isinstance(outcome, CallFailure):
-                if not outcome.overflow or (smaller := min(room, len(prompt)) // 2) < SMALLEST_WINDOW:
+                if outcome.refusal != "overflow" or (smaller := min(room, len(prompt)) // 2) < SMALLEST_WINDOW:
                     raise ModelFault(self._provider.complaint(outcome))
                 self._room = min(self._room, smaller)
                 raise _TooLong

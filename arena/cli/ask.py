@@ -72,9 +72,8 @@ async def _put(task: "Task", settings: "Settings", question: bytes, amended: boo
             opened.recorder.observers += [records.append, log.state.apply]
             complete = providers.completer(model, log, "client") if model else None
             client = ClientSession(task, "ask", settings.policy, complete, log, Clock(log, settings.limits.time_limit))
-            for amendment in task.ledger.amendments if amended else ():
-                client.amendments(amendment.round)
-            reply = await client.ask(Call(".", (question,)))
+            changed = [amendment.fact for amendment in task.ledger.amendments if amended]
+            reply = await client.ask(Call(".", (question,)), changed)
     if not isinstance(last := records[-1].event, Answered):
         raise UsageError(reply.text)
     return last.exchange

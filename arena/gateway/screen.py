@@ -21,7 +21,7 @@ class Barred(Exception):
 
 
 class Screen:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str | None) -> None:
         self._model = model
         self._passed: set[int] = set()  # Hashes of messages, each of which comes again with every later request.
 
@@ -39,7 +39,7 @@ class Screen:
         return fields, messages
 
     def _objections(self, fields: Json) -> Iterator[str]:
-        if fields.get("model") != self._model:
+        if self._model and fields.get("model") != self._model:
             yield f"this gateway serves only the model {self._model}"
         for name, value in fields.items():
             if BARRED_FIELD.search(name) and value is not False and value not in (None, []):

@@ -1,7 +1,7 @@
 """Reads a program's steps off its traffic: a reply's tool calls start commands, and a later request finishes them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from arena.models.apis.shapes import Api, ToolCall, parsed, plain
@@ -23,9 +23,10 @@ class Steps:
         self._open |= dict.fromkeys(call.id for call in calls)
         return list(map(_started, calls))
 
-    def finish(self, api: Api, messages: Sequence[bytes]) -> list[CommandFinished]:
+    def finish(self, api: Api, messages: Sequence[bytes], known_as: Callable[[str], str]) -> list[CommandFinished]:
+        """`known_as` gives the provider's id for one of the program's."""
         tail = messages[-len(self._open) - REMINDERS :] if self._open else ()
-        latest = {event.call_id: event for message in tail for event in _finished(api, message)}
+        latest = {event.call_id: event for message in tail for event in _finished(api, message, known_as)}
         done = [call for call in self._open if call in latest]
         for call in done:
             del self._open[call]
@@ -45,7 +46,7 @@ def _started(call: ToolCall) -> CommandStarted:
     return CommandStarted(call.arguments, call.name, call.id)
 
 
-def _finished(api: Api, message: bytes) -> Iterator[CommandFinished]:
+def _finished(api: Api, message: bytes, known_as: Callable[[str], str]) -> Iterator[CommandFinished]:
     with suppress(AttributeError, TypeError, KeyError):  # A malformed message is for the provider to refuse.
         for result in api.results(decode(message)):
             text = plain(result.get(api.RESULT_TEXT))
@@ -53,4 +54,4 @@ def _finished(api: Api, message: bytes) -> Iterator[CommandFinished]:
                 code: int | None = 0
             else:
                 code = int((match[1] or match[2])[:4]) if (match := EXIT_CODE.match(text)) else None
-            yield CommandFinished(Blob.of(text), len(text.encode()), code, call_id=str(result[api.RESULT_ID]))
+            yield CommandFinished(Blob.of(text), len(text.encode()), code, call_id=known_as(str(result[api.RESULT_ID])))

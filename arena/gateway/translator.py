@@ -1,86 +1,70 @@
 """Lets a program that speaks Anthropic Messages use a model that speaks an OpenAI API.
 
-LiteLLM does the translating, in an environment and a process of its own. It is given neither key nor endpoint: the
-gateway makes the call, so the log holds what the provider was really sent, and the usage that it really gave.
+The model's own turns are never translated back. Each is remembered as the provider gave it, and put in the place of
+the program's copy, so whatever the provider attached to it returns unchanged.
 """
 
-import subprocess
-import threading
-import weakref
-from contextlib import suppress
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from uuid import uuid4
 
-import msgspec
-import trio
+from arena.models.apis.shapes import Api, Json, ModelTurn, Tool, ToolCall, parsed, user
+from arena.models.wire import decode, encode
+from replays.events import Usage
 
-from arena.errors import ModelFault
-from arena.installs import install
-from arena.models.apis import chat
-from arena.models.apis.shapes import Api, Json
-from arena.models.wire import EVENT_STREAM, Answer, decode, encode
-from sandboxes.building import call
-from sandboxes.spec import Report
-from sandboxes.toolbox import toolbox
-
-SCRIPT = Path(__file__).parent / "inside" / "translate.py"
-PINS = Path(__file__).with_name("translator.txt")
-OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}  # No download, and no .env file.
+STOP_REASONS = {"cut_short": "max_tokens", "filter": "refusal"}
 
 
 class Translator:
-    def __init__(self, python: Path) -> None:
-        self.version = dict(line.split("==") for line in PINS.read_text().split())["litellm"]
-        self._python = python
-        self._turn = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._turns: dict[
+            str, ModelTurn
+        ] = {}  # By the id that the program knows a tool call by, or else by their text.
+        self._calls: dict[str, ToolCall] = {}
 
-    async def request(self, api: Api, body: bytes) -> tuple[Json, list[bytes]]:
-        """The fields and the messages of a request in `api`."""
-        fields: Json = await self._ask("request", api is chat, msgspec.Raw(body.replace(b"\n", b" ")))
-        return fields, [encode(message) for message in fields.pop(api.HISTORY)]
+    def request(self, fields: Json, history: Sequence[bytes]) -> tuple[Json, list[bytes]]:
+        """Sampling and reasoning settings are left out: they are the entrant's, not those that suit a Claude."""
+        tools = [Tool(one["name"], one.get("description", ""), one["input_schema"]) for one in fields.get("tools", ())]
+        theirs, opening = self._api.opening(_text(fields.get("system")), "", tools)
+        messages = [message for one in map(decode, history) for message in self._translated(one)]
+        return theirs, [encode(message) for message in [*opening[:-1], *messages]]
 
-    async def reply(self, api: Api, whole: Json, stream: bool) -> Answer:
-        text: str = await self._ask("reply", api is chat, whole, stream)
-        return Answer(200, {"content-type": EVENT_STREAM if stream else "application/json"}, text.encode())
+    def reply(self, turn: ModelTurn, model: str) -> Json:
+        """The program gets ids of its own for tool calls, since some providers repeat theirs from turn to turn."""
+        name = uuid4().hex
+        calls = {f"toolu_{name}_{number}": call for number, call in enumerate(turn.calls)}
+        self._calls |= calls
+        self._turns |= dict.fromkeys(calls or [turn.text.strip()], turn)
+        content: list[Json] = [{"type": "text", "text": turn.text}] if turn.text.strip() else []
+        for id, call in calls.items():
+            content.append({"type": "tool_use", "id": id, "name": call.name, "input": parsed(call.arguments) or {}})
+        stop = STOP_REASONS.get(turn.stop, "tool_use" if calls else "end_turn")
+        usage = turn.usage or Usage()
+        tokens = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        head = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": model}
+        return head | {"content": content, "stop_reason": stop, "stop_sequence": None, "usage": tokens}
 
-    async def _ask(self, *words: object) -> Any:
-        line = await trio.to_thread.run_sync(self._exchange, encode(words) + b"\n", abandon_on_cancel=True)
-        answer = decode(line) if line.endswith(b"\n") else {"error": "its process ended"}
-        if "error" in answer:
-            raise ModelFault(f"LiteLLM could not translate a {words[0]}: {answer['error']}")
-        return answer["value"]
+    def providers_id(self, id: str) -> str:
+        return self._calls[id].id if id in self._calls else id
 
-    def _exchange(self, line: bytes) -> bytes:
-        with self._turn, suppress(BrokenPipeError):
-            if not self._process or self._process.poll() is not None:
-                self._process = self._start()
-            assert self._process.stdin and self._process.stdout
-            self._process.stdin.write(line)
-            self._process.stdin.flush()
-            return self._process.stdout.readline()
-        return b""
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        """If the arena is killed, the end of its input ends the process."""
-        argv = [str(self._python), "-I", "-X", "utf8", str(SCRIPT)]
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-        process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=nowhere, env=OFFLINE, start_new_session=True)
-        weakref.finalize(self, process.kill)
-        return process
-
-
-async def prepare_translator(report: Report) -> Translator:
-    def build(folder: Path) -> None:
-        from uv import find_uv_bin
-
-        call(find_uv_bin(), "venv", "--quiet", "--python", toolbox(report) / "bin" / "python", folder)
-        call(find_uv_bin(), "pip", "install", "--quiet", "--python", folder, "--no-deps", "-r", PINS)
-
-    folder = await install("LiteLLM", f"litellm-{sha256(PINS.read_bytes()).hexdigest()[:12]}", build, report)
-    return _shared(folder / "bin" / "python")
+    def _translated(self, message: Json) -> Iterator[Json]:
+        content = message["content"]
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        text = _text([block for block in blocks if block["type"] not in ("tool_use", "tool_result")])
+        if message["role"] == "assistant":
+            keys = [block["id"] for block in blocks if block["type"] == "tool_use"] or [text.strip()]
+            turns = {id(turn): turn for key in keys if (turn := self._turns.get(key))}
+            own = [one for turn in turns.values() for one in turn.messages]
+            yield from own or [{"role": "assistant", "content": text}]
+        else:
+            results = [block for block in blocks if block["type"] == "tool_result"]
+            yield from self._api.answer((self._calls[one["tool_use_id"]], _text(one.get("content"))) for one in results)
+            if text:
+                yield user(text)
 
 
-_shared = cache(Translator)
+def _text(content: str | list[Json] | None) -> str:
+    """Many models take nothing but text, and would refuse every later request of a conversation with an image."""
+    if isinstance(content, list):
+        return "\n\n".join(block.get("text", f"[{block['type']} left out: this model reads text]") for block in content)
+    return content or ""

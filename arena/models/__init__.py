@@ -8,11 +8,12 @@ import trio
 from msgspec import structs
 
 from arena.errors import ModelFault, UsageError
-from arena.models.access import SHORTEST_REAL_KEY, Access, access, split_name
+from arena.models.access import SHORTEST_REAL_KEY, Access, access
 from arena.models.caller import Caller
 from arena.models.prices import listed_price
 from arena.models.provider import Gate, Provider
 from arena.models.transports import Sdk
+from arena.models.vendors import split_name
 from arena.models.wire import CallFailure, encode
 from arena.recording.session_log import SessionLog
 from orsim.client import ClientFault, Complete
@@ -22,12 +23,13 @@ from replays.settings import Model
 
 def resolve(model: Model) -> Model:
     """The model with its endpoint and price filled in, as the log should record it. Raises `UsageError`."""
-    (api, name), where = split_name(model), access(model)
+    api, where = split_name(model)[0], access(model)
     if len(where.key) >= SHORTEST_REAL_KEY and where.key.encode() in encode(model):
         raise UsageError("a model's settings are logged, so they may not hold its key; name a `key_variable`")
     if taken := sorted(model.parameters.keys() & {"model", "tools", api.HISTORY}):
         raise UsageError(f"`{taken[0]}` is for the agent to set, and cannot be a parameter of {model.name}")
-    return structs.replace(model, endpoint=where.shown, price=model.price or listed_price(name, where.shown, api.SDK))
+    model = structs.replace(model, endpoint=where.shown)
+    return model if model.price else structs.replace(model, price=listed_price(model), price_listed=True)
 
 
 class Providers:

@@ -7,11 +7,9 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from msgspec import Struct
 
 from arena.errors import UsageError
-from arena.models.apis import APIS
-from arena.models.apis.shapes import Api
+from arena.models.vendors import VENDORS, vendor_of
 from replays.settings import Model
 
-DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 SHORTEST_REAL_KEY = 12
 NO_KEY = "none"
 HIDDEN = b"[key]"
@@ -43,23 +41,15 @@ class Access(Struct, frozen=True):
         return text
 
 
-def split_name(model: Model) -> tuple[Api, str]:
-    """The model's API, and its name there."""
-    protocol, _, name = model.name.partition("/")
-    if protocol not in APIS or not name.strip():
-        raise UsageError(f"unknown model {model.name!r}: write {' or '.join(f'{known}/NAME' for known in APIS)}")
-    return APIS[protocol], name
-
-
 def access(model: Model) -> Access:
     """Read from today's environment, so that a run can be resumed with another key or endpoint."""
-    sdk = split_name(model)[0].SDK
-    url_variable = f"{sdk.upper()}_BASE_URL"
-    url = model.base_url or os.environ.get(url_variable, "").strip() or DEFAULT_URLS[sdk]
+    vendor = vendor_of(model)
+    url_variable = vendor.url_variable
+    url = model.base_url or os.environ.get(url_variable, "").strip() or vendor.url
     parts = _parse(url, f"the base_url of {model.name}" if model.base_url else url_variable)
     # The maker's key goes to another endpoint only where the config says so.
-    usual = not model.base_url or url.rstrip("/") == DEFAULT_URLS[sdk]
-    variable = model.key_variable or (f"{sdk.upper()}_API_KEY" if usual else None)
+    usual = not model.base_url or url.rstrip("/") == vendor.url
+    variable = model.key_variable or (vendor.key_variable if usual else None)
     key = _key(model, variable) if variable else NO_KEY
     if model.base_url and (parts.username or parts.query):
         raise UsageError(f"the base_url of {model.name} is logged, so it may hold no secret; use {url_variable}")
@@ -67,8 +57,8 @@ def access(model: Model) -> Access:
 
 
 def known_keys(models: Iterable[Model | None]) -> list[bytes]:
-    """These models' keys, and whatever the SDKs' own variables hold. None may be logged, or enter a sandbox."""
-    keys = [os.environ.get(f"{sdk.upper()}_API_KEY", "").strip() for sdk in DEFAULT_URLS]
+    """These models' keys, and whatever the vendors' own variables hold. None may be logged, or enter a sandbox."""
+    keys = [os.environ.get(vendor.key_variable, "").strip() for vendor in VENDORS.values()]
     keys += [access(model).key for model in models if model]
     return [os.fsencode(key) for key in keys if len(key) >= SHORTEST_REAL_KEY]
 

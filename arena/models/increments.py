@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec import Struct
 
+from arena.models.apis.shapes import Json
+from arena.models.wire import decode
 from replays.blob import Blob
-from replays.events import ModelCalled
+from replays.events import CommandFinished, ModelCalled, ModelReplied, Record
 
 THREADS = 16  # A CLI agent may hold several conversations at once.
 
@@ -14,10 +17,11 @@ class Increments:
     def __init__(self) -> None:
         self._threads: dict[int, list[bytes]] = {}  # By the number of their last call.
 
-    def add(self, call: int, messages: Sequence[bytes]) -> tuple[int | None, int, Blob]:
+    def add(self, call: int, messages: Sequence[bytes], keep_base: bool = False) -> tuple[int | None, int, Blob]:
         """The `base`, `kept` and `added` of this call."""
         kept, base = max(((_shared(old, messages), last) for last, old in self._threads.items()), default=(0, 0))
-        if kept and kept >= len(self._threads[base]) - 2:  # Clients move a cache mark along their last messages.
+        # Clients move a cache mark along their last messages.
+        if kept and kept >= len(self._threads[base]) - 2 and not keep_base:
             del self._threads[base]
         self._threads[call] = list(messages)
         if len(self._threads) > THREADS:
@@ -41,3 +45,22 @@ def messages_of(call: ModelCalled, earlier: Iterable[ModelCalled]) -> list[bytes
     for one in reversed(chain):
         messages[one.kept :] = map(bytes, msgspec.json.decode(one.added.read(), type=list[msgspec.Raw]))
     return messages
+
+
+class LastStep(Struct, frozen=True):
+    call: int
+    messages: list[bytes]
+    reply: Json | None
+    finished: list[CommandFinished]  # Since the call.
+
+
+def last_step(history: Sequence[Record]) -> LastStep | None:
+    """Where the agent's main conversation stood when these events ended."""
+    events = [record.event for record in history]
+    calls = [event for event in events if isinstance(event, ModelCalled)]
+    if not (last := next((one for one in reversed(calls) if one.role == "agent" and not one.subagent), None)):
+        return None
+    since = events[events.index(last) :]
+    replies = (decode(one.reply.read()) for one in since if isinstance(one, ModelReplied) and one.call == last.call)
+    finished = [event for event in since if isinstance(event, CommandFinished)]
+    return LastStep(last.call, messages_of(last, calls), next(replies, None), finished)

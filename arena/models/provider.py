@@ -1,21 +1,26 @@
 """One model at one endpoint, as all the sessions that call it share it."""
 
+import math
 import random
 from collections.abc import Sequence
 
 import trio
 from msgspec import structs
 
-from arena.models.access import SHORTEST_REAL_KEY, Access, split_name
-from arena.models.apis.shapes import Json, Tool
+from arena.models.access import SHORTEST_REAL_KEY, Access
+from arena.models.apis.shapes import Api, Json, Tool
+from arena.models.prices import listed_price
 from arena.models.transports import Sdk, Send
+from arena.models.vendors import split_name
 from arena.models.wire import CallFailure, ModelReply, Request, encode, interpret
-from replays.settings import Model
+from replays.settings import Model, Price
 
 TRIES = 12  # About two minutes of back-off.
 TRIES_WHILE_OTHERS_SUCCEED = 60
 TRIES_IF_NEVER_REACHED = 5
 TRIES_IF_HUNG = 3
+TRIES_IF_KEY_REFUSED = 4
+LASTING = 15  # Seconds without a reply, after which a refusal of the account stops the model.
 LONGEST_BACKOFF = 30
 LONGEST_RETRY_AFTER = 900
 CROWDED = (429, 503, 529)
@@ -42,6 +47,13 @@ class Provider:
         self.replies = 0
         self.rejection: CallFailure | None = None  # Once there is one, no call is worth sending.
         self._reached = False
+        self._failing_since = math.inf
+
+    @property
+    def price(self) -> Price | None:
+        """Just now, since some prices change with the hour."""
+        model = self.model
+        return (model.price and model.price_listed and listed_price(model)) or model.price
 
     def frame(self, fields: Json, **fixed: object) -> bytes:
         """A request's fields, under the model's name and with its parameters laid over them."""
@@ -50,9 +62,9 @@ class Provider:
             frame.pop("stream_options", None)
         return encode(frame)
 
-    def opening(self, system: str, user: str, tools: Sequence[Tool] = ()) -> Request:
-        fields, messages = self.api.opening(system, user, tools)
-        return Request(self.api, self.frame(fields), [encode(message) for message in messages])
+    def opening(self, system: str, user: str, tools: Sequence[Tool] = (), api: Api | None = None) -> Request:
+        fields, messages = (api := api or self.api).opening(system, user, tools)
+        return Request(api, self.frame(fields), [encode(message) for message in messages])
 
     async def attempt(self, request: Request, send: Send) -> ModelReply | CallFailure:
         """Send it once. No secret is left in what comes back."""
@@ -65,26 +77,33 @@ class Provider:
         )
         outcome = interpret(request.api, structs.replace(answer, body=body))
         if isinstance(outcome, ModelReply):
-            self.replies += 1
-        elif outcome.key_rejected or (outcome.status in (403, 404) and request.api is self.api and not self.replies):
-            self.rejection = outcome
+            self.replies, self._failing_since = self.replies + 1, math.inf
+        elif outcome.about_the_account:
+            self._failing_since = min(self._failing_since, trio.current_time())
         return outcome
 
     def backoff(self, failure: CallFailure, tries: int, replies_before: int) -> float | None:
         """How long to wait before another try, or None to give up."""
-        if self.replies > replies_before and not failure.maybe_billed:
+        if failure.status in (401, 402):
+            most = TRIES_IF_KEY_REFUSED
+        elif self.replies > replies_before and not failure.maybe_billed:
             most = TRIES_WHILE_OTHERS_SUCCEED
         elif failure.hung:
             most = TRIES_IF_HUNG
         else:
             most = TRIES if self._reached or failure.maybe_billed else TRIES_IF_NEVER_REACHED
         asked = failure.retry_after
-        if not failure.passing or tries >= most or (asked or 0) > LONGEST_RETRY_AFTER:
+        if failure.hopeless or tries >= most or (asked or 0) > LONGEST_RETRY_AFTER:
             return None
         seconds = min(LONGEST_BACKOFF, 2.0 ** (tries - 3)) * random.uniform(0.5, 1) if asked is None else asked
         if asked or failure.status in CROWDED:
             self.gate.hold(asked or min(seconds, 1))
         return seconds
+
+    def give_up(self, failure: CallFailure) -> None:
+        """One session has. Only a refusal that has lasted stops the model for the others."""
+        if failure.about_the_account and trio.current_time() - self._failing_since >= LASTING:
+            self.rejection = failure
 
     def complaint(self, failure: CallFailure) -> str:
         return f"{self.model.name} at {self.access.shown}: {failure.cause}"

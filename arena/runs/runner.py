@@ -16,7 +16,7 @@ from arena.runs.plan import Planner
 from arena.runs.startup import open_run
 from arena.scopes import background, for_each
 from arena.sessions.agent import Agent
-from arena.sessions.lifecycle import run_session
+from arena.sessions.lifecycle import judge_false_start, run_session
 from replays import events as e
 from replays.scoring.scores import Scores, score
 from replays.state.run import SessionState
@@ -86,6 +86,8 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
             await tasks.start(display.follow, run, len(due))
             with stop.scope():
                 await for_each(due, run.settings.concurrency, work)
+                for state in run.state.false_starts(due):
+                    await judge_false_start(run.assignment(state))
         unfinished = any(state.outcome == "unfinished" for state in due)
         ended = e.RunEnded("interrupted" if stop.requested else "run_cost" if unfinished else "finished")
         if due:

@@ -25,6 +25,14 @@ class Clock:
     def expired(self) -> bool:
         return self._scope.cancel_called
 
+    @property
+    def left(self) -> float:
+        return min(self._left, self._scope.deadline - trio.current_time())
+
+    def restart(self, seconds: float) -> None:
+        """Between two blocks of `running`."""
+        self._left, self._scope, self._started = seconds, trio.CancelScope(), False
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Cancels the block when the time is up."""

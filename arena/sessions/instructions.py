@@ -1,6 +1,6 @@
 """What an agent is told at the start, whatever kind of agent it is."""
 
-from arena.sessions.client import NOTICES
+from arena.sessions.notices import NOTICES
 from replays.settings import Entrant, Settings
 from scenarios.task import Task
 

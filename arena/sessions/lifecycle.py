@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final
 
-from arena.errors import ModelFault, RunBudgetSpent
+from arena.errors import ModelFault, RunBudgetSpent, SetupFault
 from arena.scopes import background
 from arena.sessions import instructions
 from arena.sessions.agent import Agent
@@ -25,6 +25,7 @@ FAULTS: Final[Mapping[type[Exception], e.FaultSource]] = {
     ModelFault: "model",
     ClientFault: "client",
     TaskFault: "task",
+    SetupFault: "setup",
     SandboxLost: "sandbox",
 }
 
@@ -41,6 +42,12 @@ async def run_session(assignment: Assignment, agent: Agent) -> None:
     except Exception as error:  # Even a bug in the arena ends this session alone.
         source = next((source for kind, source in FAULTS.items() if isinstance(error, kind)), None)
         await log.record(e.Faulted(source, str(error)) if source else e.Faulted("arena", repr(error)))
+
+
+async def judge_false_start(assignment: Assignment) -> None:
+    """For a program that ended before it did anything, though its other sessions show that its set-up is sound."""
+    assignment.log.note(e.Submitted("crashed", {}))
+    await assignment.log.record(await judge_submission(assignment))
 
 
 async def _attempt(assignment: Assignment, agent: Agent) -> None:
@@ -68,14 +75,31 @@ async def _attempt(assignment: Assignment, agent: Agent) -> None:
 async def _work(session: Session, agent: Agent, delivery: Delivery) -> e.Ending:
     await session.sandbox.put(_inputs(session))
     await session.workspace.restore()
-    ending: e.Ending = "time"
     async with delivery.open(session) as own_commands, background() as tasks:
         handlers = {"ask": session.ask, **own_commands}
         await tasks.start(commands.serve, session.sandbox, handlers)
         tasks.start_soon(session.cores.watch)
-        with session.clock.running():
-            ending = await agent.work(session)
+        await session.amend_if_due()
+        ending = await _against_the_clock(session, agent)
+        if ending in ("time", "cost") and await _notice_missed(session, agent):
+            await session.allow_overtime()
+            ending = await _against_the_clock(session, agent)
     return ending
+
+
+async def _against_the_clock(session: Session, agent: Agent) -> e.Ending:
+    with session.clock.running():
+        return await agent.work(session)
+    return "time"
+
+
+async def _notice_missed(session: Session, agent: Agent) -> bool:
+    """Whether a plan would be held to a rule that was not sent. A user's program can read the file of notices."""
+    unwritten = session.notices.pending()
+    if not unwritten and not (agent.resumable and session.notices.unsent):
+        return False
+    await session.snapshot(finishing=True)
+    return session.has_a_plan
 
 
 def _inputs(session: Session) -> dict[str, File]:
@@ -85,4 +109,4 @@ def _inputs(session: Session) -> dict[str, File]:
     }
     files = {f"/input/{path}": data for path, data in session.task.inputs.items()}
     files |= {path: text.encode() for path, text in texts.items()}
-    return {path: File(data, 0o444) for path, data in files.items()} | session.client.notices_file()
+    return {path: File(data, 0o444) for path, data in files.items()} | session.notices.file()

@@ -13,6 +13,16 @@ from replays.terminal import counted, dollars, percent, safe, table
 MAX_LISTED = 10
 CROWDED = 1.5  # Runnable processes per CPU.
 COMPUTED = 2  # CPU seconds.
+ENDINGS = {  # All but a plain submission or exit.
+    "steps": "reached the step limit",
+    "time": "reached the time limit",
+    "cost": "reached the cost limit",
+    "stalled": "stalled on empty replies",
+    "crashed": "crashed",
+    "refused": "met the model's refusal or content filter",
+    "bad_request": "ended on a bad request of the agent's own",
+    "sandbox_wrecked": "wrecked the sandbox",
+}
 
 
 def scoreboard(scores: Scores) -> Group:
@@ -29,30 +39,46 @@ def scoreboard(scores: Scores) -> Group:
 
 
 def leaderboard(scores: Scores) -> Table:
-    board = table("Entrant", "Scored", "Feas", "Q_feas", "DAQ", "sd", "DAQ_2", "DAQ_3", "Tokens", "Cost")
-    for one in sorted(scores.entrants, key=lambda one: 1 if one.daq is None else -one.daq):
-        rates = (one.feasibility, one.quality, one.daq, one.daq_sd, one.daq_alpha["2.0"], one.daq_alpha["3.0"])
+    """Where sessions are missing, it adds DAQ on the shared tasks, and DAQ if the unscored were zeros."""
+    gaps = any(one.daq != one.shared_daq or one.errors or one.unfinished for one in scores.entrants)
+    columns = ("Feas", "Q_feas", "DAQ", *(("Shared", "If zero") if gaps else ()), "sd", "DAQ_2", "DAQ_3")
+    board = table("Entrant", "Scored", *columns, "Tokens", "Cost", "Rank")
+    for one in scores.ranked:
+        cautious = (one.shared_daq, one.daq_if_zero) if gaps else ()
+        rates = one.feasibility, one.quality, one.daq, *cautious, one.daq_sd, one.daq_alpha["2.0"], one.daq_alpha["3.0"]
         board.add_row(
             safe(one.name),
             f"{one.sessions - one.errors - one.unfinished}/{one.sessions}",
             *map(percent, rates),
             f"{one.input_tokens + one.output_tokens:,}",
             ("≥" if one.cost_is_lower_bound and one.cost_usd is not None else "") + dollars(one.cost_usd),
+            str(one.rank or "-"),
         )
     return board
 
 
 def warnings(scores: Scores) -> Iterator[str]:
     """Whatever a reader must know before quoting these scores."""
+    yield from scores.kept_apart
     for one in scores.entrants:
         if one.errors or one.unfinished:
-            yield f"{one.name}: {one.errors} in error and {one.unfinished} unfinished, of {one.sessions}, go unscored."
+            yield (
+                f"{one.name}: {one.errors} in error and {one.unfinished} unfinished, of {one.sessions}, go unscored."
+                + ("" if one.daq_if_zero is None else f" As zeros they would give DAQ {percent(one.daq_if_zero)}.")
+            )
+        if one.rank is None and one.daq is not None:
+            yield f"{one.name}: not ranked, since it shares too few scored tasks with the others."
+        if one.rank and one.shared_tasks < one.daq_tasks:
+            yield f"{one.name}: ranked on the {counted(one.shared_tasks, 'task')} that all ranked entrants share."
+        if unusual := [f"{count} {ENDINGS[ending]}" for ending, count in one.endings.items() if ending in ENDINGS]:
+            yield f"{one.name}: of the sessions that were judged, {', '.join(unusual)}."
         if one.daq_tasks < one.tasks:
             yield f"{one.name}: DAQ covers {one.daq_tasks} of {counted(one.tasks, 'task')}; the rest have no reference."
         if one.lost_calls:
-            yield f"{one.name}: {counted(one.lost_calls, 'call')} never came back, so tokens and cost are lower bounds."
-        for name in one.mixed_versions:
-            yield f"{one.name}: these scores mix versions ({name}), as the run was resumed after a change."
+            fate = "had no reply when the log was read" if one.unfinished else "never came back"
+            yield f"{one.name}: {counted(one.lost_calls, 'call')} {fate}, so tokens and cost are lower bounds."
+        if names := ", ".join(one.mixed_versions):
+            yield f"{one.name}: these scores mix versions ({names}), as the run was resumed after a change."
     for cause, count in Counter(one.cause for one in scores.sessions if one.cause).most_common(MAX_LISTED):
         yield f"Error in {counted(count, 'session')}: {cause}"
     for task in sorted({one.task for one in scores.sessions if one.capped}):
@@ -83,7 +109,7 @@ def conditions(scores: Scores) -> Iterator[str]:
         spent = "" if client == "offline" else f", costing {'an unknown sum' if cost is None else dollars(cost)}"
         yield f"Client: {client}, under the {policy} policy{spent}."
     if arms := sorted({one.arm for one in scores.entrants} - {"ask"}):
-        yield f"Arms other than ask: {', '.join(arms)}."
+        yield f"Arms other than ask: {', '.join(arms)}. Each arm is ranked by itself."
     if scores.sizes:
         yield f"Task size: {', '.join(scores.sizes)}."
     if scores.not_private:

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from replays.events import Ending, TaskLoaded
 from replays.scoring import metrics
 from replays.scoring.metrics import Trial
-from replays.settings import Entrant
+from replays.scoring.ranking import places
+from replays.settings import Arm, Entrant
 from replays.state.run import Outcome, RunState, SessionState, Spend
 
 
@@ -76,6 +78,11 @@ class EntrantScore(Struct, frozen=True):
     cost_is_lower_bound: bool
     client_cost_usd: float | None
     mixed_versions: tuple[str, ...]  # What changed between the run's start and a resume.
+    daq_if_zero: float | None  # What DAQ would be if every unscored session were a zero.
+    endings: dict[str, int]
+    rank: int | None = None  # Within its arm. None if it has too few tasks.
+    shared_daq: float | None = None  # Over the tasks that the ranked entrants share. It decides the rank.
+    shared_tasks: int = 0
 
 
 class GroupScore(Struct, frozen=True):
@@ -97,6 +104,12 @@ class Scores(Struct, frozen=True):
     not_private: list[str]  # Generated tasks whose seed could be searched for.
     quality_cap: float
     skipped: dict[str, str]
+    kept_apart: list[str]
+
+    @property
+    def ranked(self) -> list[EntrantScore]:
+        """Arm by arm, in order of rank."""
+        return sorted(self.entrants, key=lambda one: (get_args(Arm).index(one.arm), one.rank is None, one.rank))
 
 
 def score(run_state: RunState, head: str) -> Scores:
@@ -105,16 +118,34 @@ def score(run_state: RunState, head: str) -> Scores:
     own = defaultdict(list)
     for session in sessions:
         own[session.entrant].append(session)
+    entrants = [_score_entrant(run_state, entrant, own[entrant.name]) for entrant in run_state.settings.entrants]
+    for arm in {one.arm for one in entrants}:
+        placed = places({one.name: _trials(own[one.name]) for one in entrants if one.arm == arm})
+        entrants = [
+            structs.replace(one, rank=place.rank, shared_daq=place.daq, shared_tasks=len(place.tasks))
+            if (place := placed.get(one.name))
+            else one
+            for one in entrants
+        ]
     return Scores(
         head=head,
-        entrants=[_score_entrant(run_state, entrant, own[entrant.name]) for entrant in run_state.settings.entrants],
+        entrants=entrants,
         sessions=sessions,
         groups=list(_score_groups(run_state)),
         sizes=sorted({task.size for task in run_state.tasks.values() if task.size}),
         not_private=[name for name, task in run_state.tasks.items() if task.guessable],
         quality_cap=cap,
         skipped={task.name: task.cause for task in run_state.skipped},
+        kept_apart=run_state.kept_apart,
     )
+
+
+def _trials(sessions: Sequence[SessionScore]) -> list[Trial]:
+    return [trial for session in sessions if (trial := session.trial)]
+
+
+def _agents_spend(state: SessionState) -> Spend:
+    return Spend.total([state.spend["agent"], state.spend["probe"]])
 
 
 def quality_of(objective: float | None, reference: float | None, task: TaskLoaded, cap: float) -> float | None:
@@ -126,7 +157,7 @@ def quality_of(objective: float | None, reference: float | None, task: TaskLoade
 def score_session(state: SessionState, task: TaskLoaded, cap: float) -> SessionScore:
     reference = metrics.mean_over(task.references, task.references)
     quality = quality_of(state.objective, reference, task, cap)
-    verdict, spend = state.verdicts[-1] if state.verdicts else None, state.spend["agent"]
+    verdict, spend = state.verdicts[-1] if state.verdicts else None, _agents_spend(state)
     return SessionScore(
         id=state.id,
         entrant=state.entrant,
@@ -154,10 +185,11 @@ def score_session(state: SessionState, task: TaskLoaded, cap: float) -> SessionS
 
 
 def _score_entrant(run_state: RunState, entrant: Entrant, sessions: Sequence[SessionScore]) -> EntrantScore:
-    trials = [trial for session in sessions if (trial := session.trial)]
+    trials = _trials(sessions)
+    zeros = [Trial(one.task, False, 0.0) for one in sessions if not one.trial and one.reference is not None]
     conditions = run_state.conditions[entrant.name]
     outcomes = Counter(session.outcome for session in sessions)
-    agent = Spend.total(run_state.sessions[session.id].spend["agent"] for session in sessions)
+    agent = Spend.total(_agents_spend(run_state.sessions[session.id]) for session in sessions)
     client = Spend.total(run_state.sessions[session.id].spend["client"] for session in sessions)
     versions = Counter(name for name, _ in run_state.versions[entrant.name])
     return EntrantScore(
@@ -187,6 +219,8 @@ def _score_entrant(run_state: RunState, entrant: Entrant, sessions: Sequence[Ses
         cost_is_lower_bound=bool(agent.lost or agent.unmetered or 0 < agent.unpriced < agent.replies),
         client_cost_usd=client.cost,
         mixed_versions=tuple(sorted(name for name, count in versions.items() if count > 1)),
+        daq_if_zero=metrics.daq(trials + zeros),
+        endings=dict(sorted(Counter(one.ending for one in sessions if one.ending).items())),
     )
 
 

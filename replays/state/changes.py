@@ -10,7 +10,7 @@ from replays.settings import Section, Settings
 # These say what is played, where, and for how much in all. Any other setting is a condition of every session.
 FREE = {"tasks", "entrants", "repeats", "references", "concurrency", "sandbox", "launcher"}
 FREE |= {"limits.max_run_cost", "limits.max_attempts"}
-FOR_THE_RECORD = ("model.endpoint", "model.price")
+FOR_THE_RECORD = ("model.endpoint", "model.price", "model.price_listed")
 
 
 def changed_conditions(old: Settings, new: Settings) -> Iterator[str]:
@@ -19,19 +19,24 @@ def changed_conditions(old: Settings, new: Settings) -> Iterator[str]:
 
 def differences(old: Section, new: Section, ignored: Collection[str] = ()) -> Iterator[str]:
     """A sentence for each key that differs."""
+    return (f"{key} is {shown(was)} in the log and {shown(now)} now" for key, was, now in changes(old, new, ignored))
 
-    def compare(key: str, was: Any, now: Any) -> Iterator[str]:
+
+def changes(old: object, new: object, ignored: Collection[str]) -> Iterator[tuple[str, Any, Any]]:
+    """Each key that differs, with both its values."""
+
+    def compare(key: str, was: Any, now: Any) -> Iterator[tuple[str, Any, Any]]:
         if was == now or key in ignored or key.endswith(FOR_THE_RECORD):
             return
         if isinstance(was, dict) and isinstance(now, dict):
             for name in was | now:
                 yield from compare(f"{key}.{name}".lstrip("."), was.get(name), now.get(name))
         else:
-            yield f"{key} is {_shown(was)} in the log and {_shown(now)} now"
+            yield key, was, now
 
     # By way of JSON, as the log holds them: there a tuple and a list are alike.
     return compare("", *(msgspec.json.decode(msgspec.json.encode(section)) for section in (old, new)))
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     return "unset" if value is None else msgspec.json.encode(value).decode()

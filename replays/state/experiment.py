@@ -1,17 +1,17 @@
 """One log or several, checked and read as one experiment."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
-import msgspec
 from msgspec import structs
 
-from replays.events import Record, TaskLoaded
+from replays.events import Record
 from replays.log import Log, LogError, open_log
 from replays.settings import Entrant
+from replays.state.pooling import entrant_names, task_names
 from replays.state.run import RunState
 
 
@@ -73,7 +73,7 @@ def _refuse_copies(logs: Sequence[Log]) -> None:
 
 def _merge(run_states: Sequence[RunState]) -> RunState:
     merged = RunState()
-    tasks, entrants = _task_names(run_states), _entrant_names(run_states)
+    tasks, (entrants, merged.kept_apart) = task_names(run_states), entrant_names(run_states)
     everyone: dict[str, Entrant] = {}
     repeats = Counter[tuple[str, str]]()
     for number, run_state in enumerate(run_states, 1):
@@ -94,51 +94,3 @@ def _merge(run_states: Sequence[RunState]) -> RunState:
         merged.skipped += run_state.skipped
     merged.settings = structs.replace(run_states[0].settings, entrants=tuple(everyone.values()))
     return merged
-
-
-def _version(task: TaskLoaded) -> str:
-    return sha256(msgspec.json.encode([task.digest, task.verifier, task.references], order="sorted")).hexdigest()[:8]
-
-
-def _contested(run_states: Sequence[RunState]) -> set[str]:
-    """The names of tasks that come in more than one version."""
-    versions = {(task.name, _version(task)) for run_state in run_states for task in run_state.tasks.values()}
-    return {name for name, count in Counter(name for name, _ in versions).items() if count > 1}
-
-
-def _task_names(run_states: Sequence[RunState]) -> dict[tuple[int, str], str]:
-    contested = _contested(run_states)
-    return {
-        (number, name): f"{name}@{_version(task)}" if name in contested else name
-        for number, run_state in enumerate(run_states, 1)
-        for name, task in run_state.tasks.items()
-    }
-
-
-def _entrant_names(run_states: Sequence[RunState]) -> dict[tuple[int, str], str]:
-    """Entrants of one name are pooled only if they are the same, and met the same client, limits and tasks."""
-    contested = _contested(run_states)
-    variants: dict[str, dict[bytes, list[int]]] = defaultdict(dict)
-    for number, run_state in enumerate(run_states, 1):
-        versions = sorted(_version(task) for name, task in run_state.tasks.items() if name in contested)
-        for entrant in run_state.settings.entrants:
-            key = msgspec.json.encode([_conditions(entrant, run_state), versions], order="sorted")
-            variants[entrant.name].setdefault(key, []).append(number)
-    return {
-        (number, name): name if len(groups) == 1 else f"{name} (log {'+'.join(map(str, numbers))})"
-        for name, groups in variants.items()
-        for numbers in groups.values()
-        for number in numbers
-    }
-
-
-def _conditions(entrant: Entrant, run_state: RunState) -> object:
-    """All that can bear on an entrant's scores."""
-    settings = run_state.settings
-    limits = structs.replace(settings.limits, max_run_cost=None, max_attempts=1)
-    models = [
-        model and structs.replace(model, endpoint=None, price=None)
-        for model in (entrant.model, settings.client_model, settings.review_model)
-    ]
-    versions = sorted(run_state.versions[entrant.name])
-    return structs.replace(entrant, model=None), models, versions, settings.client_policy, limits, settings.resources

@@ -19,11 +19,17 @@ class Spend(Struct):
     calls: int = 0
     replies: int = 0
     refused: int = 0  # Calls that failed for good, and cost nothing.
+    misspent: int = 0  # Those of them that were refused for what they held.
     unmetered: int = 0  # Tries that the provider began to answer, but for which it gave no usage.
     unpriced: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     dollars: float = 0.0
+
+    @property
+    def steps(self) -> int:
+        """A refusal takes no working time, so nothing else would stop an agent that repeats it."""
+        return self.replies + self.misspent
 
     @property
     def lost(self) -> int:
@@ -40,6 +46,7 @@ class Spend(Struct):
             self.calls += 1
         elif isinstance(event, e.ModelFailed):
             self.refused += not event.retried
+            self.misspent += event.refusal is not None
             self.unmetered += event.maybe_billed
         else:
             usage = event.usage or e.Usage()
@@ -68,6 +75,7 @@ class SessionState(Struct):
     wasted: int = 0  # Attempts that faulted or were begun again from nothing. These are capped.
     starts: Attempts = field(default_factory=Attempts)
     questions: int = 0  # In the attempt that counts.
+    started: bool = False  # Whether the agent has called its model, asked a question or committed a round.
     submitted: e.Submitted | None = None
     fault: e.Faulted | None = None
     verdicts: list[Verdict] = []
@@ -98,6 +106,7 @@ class SessionState(Struct):
         return lost and self.due(min(max_attempts, 3))
 
     def apply(self, record: e.Record) -> None:
+        self.started |= isinstance(record.event, e.ModelCalled | e.Answered | e.QuestionRefused | e.Committed)
         match event := record.event:
             case e.ModelCalled() | e.ModelReplied() | e.ModelFailed():
                 self._meter(event)
@@ -106,6 +115,7 @@ class SessionState(Struct):
             case e.SessionStarted():
                 self.wasted += self.attempts > 0 and not event.continued and self.fault is None
                 self.phase, self.attempts, self.fault = "working", event.attempt, None
+                self.started &= not event.continued
                 self.starts.apply(record)
                 if record.seq == self.starts.began_at:
                     self.budgeted = Spend()
@@ -141,6 +151,7 @@ class RunState:
         self.conditions: dict[str, Settings] = {}  # By entrant. They differ only where logs are combined.
         self.versions: dict[str, set[tuple[str, str]]] = defaultdict(set)  # By entrant, all that its sessions ran on.
         self.tasks: dict[str, e.TaskLoaded] = {}
+        self.kept_apart: list[str] = []  # Why, where logs are combined.
         self.skipped: list[e.TaskSkipped] = []
         self.sessions: dict[str, SessionState] = {}
         self.dollars = dict.fromkeys(get_args(e.Role), 0.0)
@@ -149,6 +160,12 @@ class RunState:
 
     def entrant(self, name: str) -> Entrant:
         return next(entrant for entrant in self.settings.entrants if entrant.name == name)
+
+    def false_starts(self, among: Iterable[SessionState]) -> list[SessionState]:
+        """Those in which a user's program did nothing, while in another session it got going."""
+        programs = {one.name for one in self.settings.entrants if one.command}
+        sound = {one.entrant for one in self.sessions.values() if one.submitted and one.entrant in programs}
+        return [one for one in among if one.fault and one.fault.source == "setup" and one.entrant in sound]
 
     def apply(self, record: e.Record) -> None:
         event = record.event
@@ -172,10 +189,13 @@ class RunState:
 
 
 def _own_versions(entrant: Entrant, event: e.RunStarted | e.RunResumed) -> list[tuple[str, str]]:
-    """The versions that bear on an entrant's scores: its agent's, and the offline client's."""
+    """Those that bear on an entrant's scores: the arena's, the solvers', its agent's and the offline client's."""
     names = [
         f"code of {entrant.function or entrant.name}",
         entrant.agent,
+        f"tools of {entrant.name}",
+        "or-arena",
+        *(name for name in event.versions if name.startswith("toolbox ")),
         *([] if event.settings.client_model else ["selector"]),
     ]
     return [(name, event.versions[name]) for name in names if name in event.versions]

@@ -26,14 +26,24 @@ import ast, importlib, json, sys
 module, terms = importlib.import_module(sys.argv[1]), json.load(open("/input/terms.json"))
 switches = getattr(module, "SWITCHES", {})
 on = {rule: rule not in switches or switches[rule] in terms for rule in module.RULES}
-named = []
-for function in ast.parse(open(module.__file__, "rb").read()).body:
+named, tree = [], ast.parse(open(module.__file__, "rb").read())
+read, optional = set(), set(switches.values())
+for node in ast.walk(tree):
+    match node:
+        case ast.Subscript(ast.Name("terms"), ast.Constant(term), ast.Load()):
+            read.add(str(term))
+        case ast.Compare(ast.Constant(term), [ast.In() | ast.NotIn()]):
+            optional.add(term)
+        case ast.Call(ast.Attribute(attr="get"), [ast.Constant(term), *_]):
+            optional.add(term)
+unset = sorted(read - optional - {*terms})
+for function in tree.body:
     for node in ast.walk(function) if getattr(function, "name", None) in ("verify", "episode") else ():
         match node:
             case ast.Yield(ast.Tuple([ast.Constant(rule), _])) | ast.Call(ast.Name("broken"), [ast.Constant(rule), _]):
                 named.append(str(rule))
 kinds = {rule: str(kind) for rule, kind in module.RULES.items() if kind is not None}
-json.dump({"on": on, "kinds": kinds, "named": named}, open("/output/rules.json", "w"))
+json.dump({"on": on, "kinds": kinds, "named": named, "unset": unset}, open("/output/rules.json", "w"))
 """
 
 
@@ -41,6 +51,7 @@ class Rules(Struct, frozen=True):
     on: dict[str, bool]  # Each of the verifier's rules, and whether this task's terms switch it on.
     kinds: dict[str, str] = {}
     named: list[str] = []  # Those that `verify` or `episode` spells out where it reports a breach.
+    unset: list[str] = []  # Terms that it reads, with no test for them, and that the task does not set.
 
 
 async def soundness(tester: TaskTester, task: Task) -> AsyncIterator[CheckResult]:
@@ -119,6 +130,8 @@ async def _rules(tester: TaskTester, task: Task) -> CheckResult:
     explained = {rule for fact in facts if fact.owner == "client" for rule in fact.rules}
     faults = [f"no fact of the client's explains {rule}" for rule, on in rules.items() if on and rule not in explained]
     faults += _misdeclared(declared)
+    if not task.verifier.reference_plans and not task.verifier.entry.startswith("verifiers.rules."):
+        faults += [f"the verifier reads the term {term!r}, which task.toml does not set" for term in declared.unset]
     client = Client(task.ledger, task.brief, Policy("paper", 1))
     for fact in facts:
         faults += [f"{fact.id} names {rule}, which is no rule" for rule in fact.rules if rule not in {"format", *rules}]

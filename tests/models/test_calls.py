@@ -7,12 +7,13 @@ import trio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.agents.shell_history import shorten
 from arena.models.access import Access
-from arena.models.apis import APIS, chat
+from arena.models.apis import chat
+from arena.models.history import shorten
 from arena.models.increments import Increments, messages_of
 from arena.models.prices import cost, listed_price
 from arena.models.provider import Gate, Provider
+from arena.models.vendors import APIS
 from arena.models.wire import Answer, CallFailure, ModelReply, encode, interpret
 from replays.blob import Blob
 from replays.events import ModelCalled, Usage
@@ -51,7 +52,7 @@ def test_a_stream_cut_anywhere_is_tried_again_or_is_whole(api):
     whole = interpret(api, Answer(200, STREAM, stream)).turn
     for end in range(0, len(stream), 7):
         outcome = interpret(api, Answer(200, STREAM, stream[:end]))
-        assert outcome.turn == whole if isinstance(outcome, ModelReply) else outcome.passing
+        assert outcome.turn == whole if isinstance(outcome, ModelReply) else not outcome.about_the_request
 
 
 def test_the_mock_speaks_as_the_sdks_expect():
@@ -92,7 +93,11 @@ def test_a_reply_that_the_log_could_not_read_back_is_a_failure(api, reply):
         (400, "prompt is too long: 210000 tokens > 200000 maximum", "overflow"),
         (400, "request (9000 tokens) exceeds the available context size", "overflow"),
         (200, 'data: {"error": {"code": "context_length_exceeded"}}', "overflow"),
-        (429, '{"error": {"code": "insufficient_quota"}}', "key_rejected"),
+        (429, '{"error": {"code": "insufficient_quota"}}', "passing"),
+        (400, '{"error": {"code": "content_filter"}}', "filter"),
+        (403, "Your input was flagged by moderation", "filter"),
+        (500, "the moderation service is down", "passing"),
+        (400, '{"error": {"code": "tool_use_failed"}}', "garbled"),
         (429, "too many tokens for your context window tier", "passing"),
         (529, "overloaded", "passing"),
         (200, 'data: {"type": "error", "error": {"type": "overloaded_error"}}', "passing"),
@@ -102,7 +107,7 @@ def test_a_reply_that_the_log_could_not_read_back_is_a_failure(api, reply):
 )
 def test_kinds_of_failure(status, body, kind):
     failure = interpret(chat, Answer(status, STREAM, body.encode()))
-    assert [name for name in ("overflow", "key_rejected", "passing") if getattr(failure, name)] == [kind] * bool(kind)
+    assert (failure.refusal if failure.about_the_request else "passing") == kind
 
 
 @pytest.mark.parametrize(
@@ -140,9 +145,9 @@ def test_cost_agrees_with_the_price_table(name, maker, tokens):
 
     usage = genai_prices.Usage(input_tokens=tokens, output_tokens=900, cache_read_tokens=40_000)
     theirs = genai_prices.calc_price(usage, name, provider_id=maker).total_price
-    assert cost(listed_price(name, "http://127.0.0.1", maker), Usage(tokens, 900, 40_000)) == pytest.approx(
-        float(theirs)
-    )
+    assert cost(
+        listed_price(Model(name=f"{maker}/{name}", endpoint="http://127.0.0.1")), Usage(tokens, 900, 40_000)
+    ) == pytest.approx(float(theirs))
 
 
 @pytest.mark.parametrize("completion", [9, 103])
@@ -164,7 +169,7 @@ def test_increments_give_back_every_request(requests):
 def test_shortening_ends_at_the_opening_and_never_parts_a_call_from_its_result(api):
     opening = [encode(message) for message in api.opening("system", "task", ())[1]]
     turn = api.read(spelt(api)[0])
-    step = [*turn.messages, *api.answer((call.id, "x" * 5000) for call in turn.calls)]
+    step = [*turn.messages, *api.answer((call, "x" * 5000) for call in turn.calls)]
     messages, sizes = opening + [encode(message) for message in step * 5], []
     while shorten(api, messages, len(opening)):
         assert messages[: len(opening)] == opening and (len(messages) - len(opening)) % len(step) == 0

@@ -76,12 +76,13 @@ def test_calls_made_at_once_keep_to_the_step_limit(arena, task, code):
     assert server.replies == len(events(arena.log, e.ModelCalled)) == 2
 
 
-@pytest.mark.parametrize(("answered", "outcome"), [(1, "feasible"), (0, "error")])
-def test_refused_calls_count_towards_the_step_limit(arena, task, code, answered, outcome):
-    with ModelServer(lambda asked: "hi" if asked.number <= answered else Refuse(400)) as server:
-        flags = posting(code, *[(CHAT, HELLO)] * 20, before=deliver(BEST))
-        scores = arena.run(task, *flags, "--max-steps", 3, env=server.env, status=1 - answered)
-    assert (scores["sessions"][0]["outcome"], len(server.requests)) == (outcome, 3)
+def test_refused_calls_count_towards_the_step_limit(arena, task, code):
+    bad = HELLO | {"temperature": 9}
+    with ModelServer(lambda asked: Refuse(400) if "temperature" in asked.body else "hi") as server:
+        flags = posting(code, (CHAT, HELLO), *[(CHAT, bad)] * 20, before=deliver(BEST))
+        [session] = arena.run(task, *flags, "--max-steps", 3, env=server.env)["sessions"]
+    roles = [call.role for call in events(arena.log, e.ModelCalled)]
+    assert (session["outcome"], session["ending"], roles) == ("feasible", "steps", ["agent", *["agent", "probe"] * 2])
 
 
 def test_a_lasting_fault_is_an_error(arena, task, code):
@@ -101,7 +102,9 @@ def test_a_program_that_tires_of_a_failing_provider_is_an_error(arena, task, cod
 def test_a_marked_key_appears_nowhere(arena, task, code):
     def echo(asked):
         secrets = f"{asked.headers['authorization']} url-secret-0123"
-        return Refuse(400, secrets) if asked.number % 2 == 0 else Refuse(500, secrets, {"retry-after": 0})
+        if "test of the connection" in asked.system and asked.number < 10:
+            return "OK"
+        return Refuse(400, secrets) if asked.number > 1 else Refuse(500, secrets, {"retry-after": 0})
 
     look = "env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -r sk- /run /input /home /tmp /opt/agent"
     with ModelServer(echo) as server:

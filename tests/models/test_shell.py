@@ -50,7 +50,7 @@ def test_a_history_that_overflows_is_shortened_on_record(arena, task, model):
 def test_a_prompt_that_can_never_fit_is_an_error(arena, task):
     with ModelServer(lambda _: Refuse(400, "prompt is too long")) as server:
         [session] = arena.run(task, "--model", "anthropic/mock", env=server.env, status=1)["sessions"]
-    assert (session["outcome"], len(server.requests)) == ("error", 1)
+    assert (session["outcome"], len(server.requests)) == ("error", 4)  # Three tries, and a probe.
 
 
 def test_the_step_limit_counts_garbled_calls_and_judges_what_is_there(arena, task):

@@ -1,7 +1,7 @@
 """What the model APIs have in common."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +10,8 @@ from replays.events import Usage
 
 Json = dict[str, Any]
 DONE: Json = {}  # Stands for the last event of a stream of chat completions, which is not JSON.
+# How a turn ended. Any ending that is not known is an interruption, and the provider's doing.
+Stop = Literal["done", "cut_short", "filter", "overflow", "garbled", "interrupted"]
 
 
 class Tool(Struct, frozen=True):
@@ -22,6 +24,7 @@ class ToolCall(Struct, frozen=True):
     id: str
     name: str
     arguments: str  # As the model wrote them, which may not be JSON.
+    free_text: bool = False
 
     def __post_init__(self) -> None:
         _require_text(self.id, self.name, self.arguments)
@@ -33,7 +36,7 @@ class ModelTurn(Struct, frozen=True):
     text: str
     calls: list[ToolCall]
     messages: list[Json]  # What joins the conversation, with reasoning kept as the API wants it back.
-    cut_short: bool
+    stop: Stop
     usage: Usage | None
 
     def __post_init__(self) -> None:
@@ -52,6 +55,7 @@ class Api(Protocol):
     HISTORY: str  # The request's field that holds the conversation.
     RESULT_ID: str  # A tool result's field that names its call,
     RESULT_TEXT: str  # and the one that holds its output.
+    TEXT_PART: str  # The type of a piece of text in that output.
 
     def opening(self, system: str, user: str, tools: Sequence[Tool]) -> tuple[Json, list[Json]]:
         """A first request's fields, and its messages."""
@@ -61,8 +65,14 @@ class Api(Protocol):
 
     def read(self, reply: Json) -> ModelTurn: ...
 
-    def answer(self, outputs: Iterable[tuple[str, str]]) -> list[Json]:
-        """The messages that give tool calls, by id, their outputs."""
+    def spell(self, reply: Json) -> list[Json]:
+        """The events of a stream that gives this reply."""
+
+    def answer(self, outputs: Iterable[tuple[ToolCall, str]]) -> list[Json]:
+        """The messages that give tool calls their outputs."""
+
+    def unbound(self, message: Json) -> Json:
+        """A message without what ties it to the messages before it, for a conversation that has been edited."""
 
     def results(self, message: Json) -> list[Json]:
         """The tool results within a message."""
@@ -96,9 +106,7 @@ def openai_usage(usage: Json | None, inward: str, outward: str) -> Usage | None:
     if not usage or usage.get(inward) is None:
         return None
     cache = usage.get(f"{inward}_details") or {}
-    output = int(usage.get(outward) or 0)
-    reasoning = int((usage.get(f"{outward}_details") or {}).get("reasoning_tokens") or 0)
-    if usage.get("total_tokens") == int(usage[inward]) + output + reasoning:  # xAI leaves it out of the output.
-        output += reasoning
-    counts = usage[inward], output, cache.get("cached_tokens"), cache.get("cache_write_tokens")
-    return Usage(*(int(count or 0) for count in counts))
+    # Several providers leave reasoning out of the output, and bill it all the same.
+    output = max(int(usage.get(outward) or 0), int(usage.get("total_tokens") or 0) - int(usage[inward]))
+    cached = cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    return Usage(*(int(count or 0) for count in (usage[inward], output, cached, cache.get("cache_write_tokens"))))

@@ -33,7 +33,6 @@ class Rolling:
         self._path = f"/input/{adapter_for(task.verifier).state_file}"
         self._commits: list[Commit] = []  # Final, over all of the session's attempts.
         self._seen = 0  # How many of their replies the agent is known to have had.
-        self._notices: list[str] = []
         self._session: Session
         self._round: Round
 
@@ -84,11 +83,13 @@ class Rolling:
         return await self._reply(self._seen + 1 if same else len(self._commits), note)
 
     async def _reply(self, seen: int, *notes: str) -> Reply:
-        self._notices += self._session.notices()
-        state = await self._show_state([*notes, *self._notices])
+        notices = self._session.notices
+        fresh = [text for text in notices.unsent if text not in notices.handed]
+        state = await self._show_state([*notes, *fresh])
 
         def delivered() -> None:
-            self._seen, self._notices = max(self._seen, seen), []
+            self._seen = max(self._seen, seen)
+            notices.handed.update(fresh)
 
         return Reply(state, delivered=delivered)
 

@@ -19,6 +19,10 @@ Style = Literal["prose", "code", "diff", "note", "bad"]
 TITLE = 160
 
 ENDINGS = {
+    "stalled": "the model gave only empty replies",
+    "crashed": "the program failed",
+    "refused": "the model or its content filter refused",
+    "bad_request": "the program's own request was refused",
     "submitted": "the agent submitted",
     "exited": "the agent exited",
     "sandbox_wrecked": "the agent wrecked its sandbox",

@@ -1,1 +1,0 @@
-"""Scripts that run in an environment other than the arena's."""
