@@ -10,7 +10,7 @@ import trio
 from msgspec import Struct
 
 from sandboxes.building import call
-from sandboxes.cache import built, cache_folder, digest
+from sandboxes.cache import FINISHED, built, cache_folder, digest
 from sandboxes.spec import Report, SandboxLost, SetupError
 from sandboxes.toolbox import toolbox
 
@@ -55,7 +55,7 @@ async def packed(mounts: Mapping[str, Path]) -> dict[str, CachedFolder]:
 def _pack(source: Path) -> CachedFolder:
     if source.is_relative_to(cache_folder()):
         name, *member = source.relative_to(cache_folder()).parts
-        if (cache_folder() / name / ".built").exists():
+        if (cache_folder() / name / FINISHED).exists():
             return CachedFolder(cache_folder() / name, "/".join(member) or ".")
 
     def copy(folder: Path) -> None:

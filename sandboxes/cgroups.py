@@ -7,7 +7,7 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from sandboxes.spec import MIB, Resources
+from sandboxes.spec import MIB, SPARE_MIB, Resources
 
 ROOT = Path("/sys/fs/cgroup")
 PERIOD = 100_000  # Microseconds.
@@ -27,7 +27,7 @@ class Cgroups:
         group = self._own / f"sandbox-{os.getpid()}-{next(self._numbers)}"
         group.mkdir(exist_ok=True)
         try:
-            (group / "memory.max").write_text(str(resources.memory_mib * MIB))
+            (group / "memory.max").write_text(str((resources.memory_mib + SPARE_MIB) * MIB))
             if (swap := group / "memory.swap.max").exists():
                 swap.write_text("0")
             (group / "pids.max").write_text(str(resources.processes))

@@ -9,6 +9,7 @@ from typing import Annotated, Protocol
 from msgspec import Meta, Struct
 
 MIB = 1 << 20
+SPARE_MIB = 128  # Beyond a sandbox's memory, for its servers, and so that it meets its own limit before the kernel's.
 TOOLBOX = "/opt/toolbox"
 COMPILER = "/opt/compiler"
 PACKAGES = "/opt/packages"

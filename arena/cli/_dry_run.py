@@ -28,7 +28,8 @@ def _print(plan: DryRun) -> None:
     grid = " x ".join(counted(size, noun) for noun, size in sizes.items())
     cells = math.prod(sizes.values())
     lacking = "" if cells == plan.sessions else f", of which the log lacks {plan.sessions:,}"
-    out.print(f"{grid} = {counted(cells, 'session')}{lacking}, up to {settings.concurrency} at once\n")
+    out.print(f"{grid} = {counted(cells, 'session')}{lacking}, up to {settings.concurrency} at once")
+    out.print(f"{plan.computing}\n")
     out.print(safe(f"Tasks: {', '.join(plan.tasks)}"))
     for name, cause in plan.skipped.items():
         out.print(safe(f"Skipped: {name}: {cause}"))

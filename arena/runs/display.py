@@ -12,10 +12,12 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from arena.runs.context import Run
+from arena.sessions.machine import computing_at_once, takes_turns
 from replays import events as e
 from replays.scoring.scoreboard import leaderboard
 from replays.scoring.scores import score, score_session
 from replays.terminal import console, counted, safe
+from sandboxes.scheduling.scheduler import scheduler_of
 
 REFRESH_SECONDS = 0.5
 DRAWING_SHARE = 0.02  # Of the loop's time, at most, however large the run.
@@ -37,6 +39,8 @@ class Display:
         path, most = run.recorder.path, run.settings.concurrency
         running = f"Running {counted(due, 'session')}, up to {most} at once, into {path}"
         self.say(running if due else f"{path} has no session left to run")
+        if due and takes_turns(run.settings):
+            self.say(computing_at_once(run.settings, run.launcher.machines))
         run.recorder.observers.append(lambda record: self._observe(run, due, record))
         task_status.started()
         if self._quiet or not self._console.is_terminal:
@@ -62,7 +66,12 @@ class Display:
             self.say(f"[{self._done}/{due}] session {one.id}, {one.entrant} on {one.task}: {one.outcome}{detail}")
 
     def _panel(self, run: Run, due: int, seconds: float) -> Group:
-        states = Counter(one.outcome if one.phase == "done" else one.phase for one in run.state.sessions.values())
+        states: Counter[str] = Counter(
+            one.outcome if one.phase == "done" else one.phase for one in run.state.sessions.values()
+        )
+        schedulers = [scheduler_of(machine) for machine in set(run.launcher.machines)]
+        states += Counter(computing=sum(one.computing for one in schedulers))
+        states += Counter(waiting_for_cores=sum(one.waiting for one in schedulers))
         left = f", about {_clock(seconds * (due - self._done) / self._done)} left" if self._done else ""
         return Group(
             ProgressBar(total=max(due, 1), completed=self._done, width=60),

@@ -11,10 +11,13 @@ from arena.models.wire import CallFailure
 from arena.runs.plan import Planner
 from arena.runs.setup import models_of
 from arena.runs.startup import prepare_client
+from arena.sessions.machine import computing_at_once, require_enough_cores
 from replays.events import TaskSkipped
 from replays.log import open_log
 from replays.settings import Model, Settings
 from replays.state.run import RunState
+from sandboxes.launchers import ON_THIS_MACHINE
+from sandboxes.machine import this_machine
 
 PATIENCE = 120  # Seconds.
 
@@ -30,6 +33,7 @@ class DryRun(Struct, frozen=True):
     skipped: dict[str, str]
     sessions: int
     probes: list[Probe]
+    computing: str  # How many sessions can compute at once.
 
 
 async def dry_run(planner: Planner, extended_log: Path | None) -> DryRun:
@@ -39,11 +43,13 @@ async def dry_run(planner: Planner, extended_log: Path | None) -> DryRun:
             logged = RunState(log.verified())
     plan = planner(logged)
     settings = plan.needed
+    require_enough_cores(settings)
+    computing = computing_at_once(settings, [this_machine()] if settings.sandbox in ON_THIS_MACHINE else ())
     await prepare_client(plan)
     async with open_providers(models := models_of(settings)) as providers:
         probes = [await _probe(provider) for provider in dict.fromkeys(map(providers.of, models))]
     skipped = {event.name: event.cause for _, event in plan.additions if isinstance(event, TaskSkipped)}
-    return DryRun(settings, [task.name for task in plan.tasks], skipped, len(plan.sessions), probes)
+    return DryRun(settings, [task.name for task in plan.tasks], skipped, len(plan.sessions), probes, computing)
 
 
 async def _probe(provider: Provider) -> Probe:

@@ -16,15 +16,13 @@ from arena.recording.open_log import OpenLog
 from arena.runs.context import Run
 from arena.sessions.agent import Agent
 from arena.sessions.equipment import Equipment
-from arena.sessions.machine import takes_turns
+from arena.sessions.machine import require_enough_cores
 from arena.version import __version__
 from orsim.client import OFFLINE_SELECTOR
 from replays.settings import Model, Settings
 from sandboxes import toolbox
 from sandboxes.cache import digest
-from sandboxes.launchers import ON_THIS_MACHINE, make_launcher
-from sandboxes.machine import this_machine
-from sandboxes.scheduling.scheduler import require_cores
+from sandboxes.launchers import make_launcher
 from sandboxes.spec import Launcher, Report, Spec
 from scenarios.task import Task
 from verifiers.judge import Judge
@@ -71,8 +69,7 @@ async def set_up(
     settings: Settings, tasks: Sequence[Task], log: Path, report: Report, functions: Mapping[str, Agent]
 ) -> Setup:
     _allow_files(settings.concurrency)
-    if settings.sandbox in ON_THIS_MACHINE and takes_turns(settings):
-        require_cores(this_machine(), settings.resources)
+    require_enough_cores(settings)
     launcher = make_launcher(settings.sandbox, settings.launcher)
     agents = {
         entrant.name: functions.get(entrant.function or "") or await prepare_agent(entrant, tasks, report)

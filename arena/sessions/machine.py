@@ -1,6 +1,6 @@
 """A session's share of the machine: its sandbox, and the cores on which its work is judged."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from pathlib import Path
 
@@ -8,11 +8,12 @@ from msgspec import structs
 
 from arena.sessions.assignment import Assignment
 from replays.settings import Settings
+from replays.terminal import counted
 from sandboxes.launchers import ON_THIS_MACHINE
 from sandboxes.machine import this_machine
 from sandboxes.sandbox import Sandbox, open_sandbox
 from sandboxes.scheduling.sandbox_cores import SandboxCores
-from sandboxes.scheduling.scheduler import Scheduler, scheduler_of
+from sandboxes.scheduling.scheduler import Scheduler, capacity, require_cores, scheduler_of
 from sandboxes.spec import Machine
 from verifiers.judge import Judge
 
@@ -24,6 +25,27 @@ def takes_turns(settings: Settings) -> bool:
 
 def scheduler_for(settings: Settings, machine: Machine | None) -> Scheduler | None:
     return scheduler_of(machine) if machine and takes_turns(settings) else None
+
+
+def require_enough_cores(settings: Settings) -> None:
+    """Of this machine. Any other is checked by its launcher."""
+    if settings.sandbox in ON_THIS_MACHINE and takes_turns(settings):
+        require_cores(this_machine(), settings.resources)
+
+
+def computing_at_once(settings: Settings, machines: Sequence[Machine]) -> str:
+    """A sentence on how many sessions can compute at once, and what sets that number."""
+    share = settings.resources
+    each = f"{counted(share.cpus or 1, 'core')} and {share.memory_mib:,} MiB each"
+    if not share.cpus:
+        return "Sessions share all the cores, as they did when this log was begun."
+    if not machines:
+        return f"Sessions compute with {each}, as many at once as the {settings.sandbox} launcher has room for."
+    most = capacity(machines, share)
+    by_memory = most < min(settings.concurrency, capacity(machines, structs.replace(share, memory_mib=1)))
+    advice = " Memory sets that number; a lower --memory raises it." if by_memory else ""
+    others = f"Any others wait, off the clock.{advice}" if takes_turns(settings) else "Scripts need not wait for them."
+    return f"{counted(most, 'session')} can compute at once, with {each}. {others}"
 
 
 @asynccontextmanager

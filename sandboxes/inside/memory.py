@@ -35,7 +35,9 @@ class Memory:
         while shares and files + sum(size for size, _ in shares) > self._limit:
             signals.mark("signal-9")
             send(shares.pop()[1], signal.SIGKILL)
-        return emptied or len(shares) < len(pids)
+        if passed := emptied or len(shares) < len(pids):
+            signals.report("the sandbox passed its memory")  # If its cgroup ends it next, that is the agent's doing.
+        return passed
 
     def _blame_host(self, pids: list[int]) -> None:
         """No exit status shows that the kernel has killed a background job, or a program's child. The timing does."""

@@ -23,7 +23,6 @@ from sandboxes.toolbox import PYTHON
 T = TypeVar("T")
 TRIAL_SECONDS = 120
 ENGINE_SECONDS = 120
-SPARE_MIB = 128  # Beyond a sandbox's memory, for its supervisor, and so that its own limit is met before the engine's.
 LABEL = "or-arena"
 UIDS = range(40_000, 60_000)  # Above people's own, and within what rootless engines can map.
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from sandboxes.bubblewrap import folder_mib
 from sandboxes.extra_tools import compiler, compiler_name
-from sandboxes.launchers._common import LABEL, SPARE_MIB, Options, bare_root
+from sandboxes.launchers._common import LABEL, Options, bare_root
 from sandboxes.remote import in_container
-from sandboxes.spec import COMPILER, RUNTIME, TOOLBOX, WRITABLE, Report, Spec
+from sandboxes.spec import COMPILER, RUNTIME, SPARE_MIB, TOOLBOX, WRITABLE, Report, Spec
 from sandboxes.toolbox import toolbox, toolbox_name
 
 Manifest = dict[str, Any]

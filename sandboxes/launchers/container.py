@@ -16,7 +16,6 @@ from sandboxes.cached_folders import in_thread, packed
 from sandboxes.host import WITHOUT_CGROUPS
 from sandboxes.launchers._common import (
     LABEL,
-    SPARE_MIB,
     Options,
     Users,
     ask,
@@ -29,7 +28,7 @@ from sandboxes.launchers._common import (
 )
 from sandboxes.machine import this_machine
 from sandboxes.remote import START_SECONDS, RemoteProcess, container_order, in_container, start_remote
-from sandboxes.spec import RUNTIME, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
+from sandboxes.spec import RUNTIME, SPARE_MIB, TOOLBOX, WRITABLE, Report, Resources, SandboxLost, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
 CONFINED = (

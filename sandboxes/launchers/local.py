@@ -10,6 +10,7 @@ from sandboxes import sshd
 from sandboxes.host import Host
 from sandboxes.machine import this_machine
 from sandboxes.process import Process, spawn
+from sandboxes.scheduling.locks import Locks
 from sandboxes.spec import Report, Resources, SetupError, Spec
 from sandboxes.toolbox import toolbox
 
@@ -31,6 +32,7 @@ class Local:
         return self
 
     async def prepare(self, label: str, resources: Resources, report: Report) -> dict[str, str]:
+        Locks(this_machine().name)  # Refuses now, if there is nowhere to queue.
         self._host = await trio.to_thread.run_sync(lambda: Host(toolbox(report)), abandon_on_cancel=True)
         async with self.confine(Spec(label, resources), {}, ["/bin/true"]) as trial:
             await trial.wait(60)

@@ -9,7 +9,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, Literal
 
-from msgspec import structs
+from msgspec import SPARE_MIB, structs
 
 from sandboxes import sshd
 from sandboxes.cached_folders import CachedFolder, essentials, in_thread, packed
@@ -18,7 +18,7 @@ from sandboxes.launchers._common import Options, decoded, require, tried
 from sandboxes.launchers.local import Local
 from sandboxes.machine import this_machine
 from sandboxes.remote import START_SECONDS, RemoteProcess, on_host, start_remote
-from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
+from sandboxes.spec import SPARE_MIB, Report, Resources, SandboxLost, SetupError, Spec
 
 QEMU = "qemu-system-x86_64"
 KERNEL_MIB = 192  # For the kernel and the supervisor, besides what it takes to track the sandbox's own memory.
@@ -95,7 +95,7 @@ class Qemu:
 
     def _command(self, spec: Spec, disks: Sequence[Path], supervisor: Sequence[str]) -> list[str]:
         cpus = spec.resources.cpus or len(os.sched_getaffinity(0))
-        memory = spec.resources.memory_mib * 33 // 32 + KERNEL_MIB
+        memory = (spec.resources.memory_mib + SPARE_MIB) * 33 // 32 + KERNEL_MIB
         command = [QEMU, "-name", f"arena-{spec.label}", *MACHINE, *ACCELERATORS[self._accelerator]]
         command += ["-smp", str(cpus), "-m", str(memory)]
         command += ["-kernel", str(self._image / "kernel"), "-initrd", str(self._image / "initramfs")]

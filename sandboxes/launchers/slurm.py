@@ -9,15 +9,15 @@ from itertools import count
 from typing import Any
 
 import trio
-from msgspec import structs
+from msgspec import SPARE_MIB, structs
 
 from sandboxes import sshd
 from sandboxes.cache import cache_folder
 from sandboxes.cached_folders import CachedFolder, essentials, packed
-from sandboxes.launchers._common import SPARE_MIB, Options, ask, decoded, require, tried
+from sandboxes.launchers._common import Options, ask, decoded, require, tried
 from sandboxes.launchers.local import Local
 from sandboxes.remote import RemoteProcess, on_host, start_remote
-from sandboxes.spec import Report, Resources, SandboxLost, SetupError, Spec
+from sandboxes.spec import SPARE_MIB, Report, Resources, SandboxLost, SetupError, Spec
 
 # A job gets none of the arena's variables, since they hold its keys, nor the rlimits of a login node.
 STEP = ("--nodes=1", "--ntasks=1", "--unbuffered", "--quiet", "--export=NONE", "--propagate=NONE", "--chdir=/")

@@ -9,8 +9,10 @@ import trio
 
 from arena.scopes import background
 from sandboxes import commands
+from sandboxes.extra_tools import compiler
 from sandboxes.sandbox import KEPT_OUTPUT, File, open_sandbox
 from sandboxes.spec import MIB, Resources, SandboxLost, SandboxWrecked, Spec
+from sandboxes.toolbox import toolbox
 from tests.sandboxes.sites import LABEL
 from tests.support import ROOT
 
@@ -136,6 +138,55 @@ async def test_isolation(launcher, tmp_path, monkeypatch):
             assert (await sandbox.run("touch /opt/toolbox/x || touch /usr/bin/x || touch /x", AMPLE)).exit_code
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+async def test_the_programs_are_the_toolboxs_and_no_others(launcher):
+    tools = compiler(print)
+    expected = {path.name for folder in (toolbox(print), tools.folder) for path in (folder / "bin").iterdir()}
+    source = "#include <bits/stdc++.h>\nint main() { std::thread([] { std::cout << std::sqrt(49); }).join(); }"
+    async with sandbox_of(launcher, {tools.path: tools.folder}, memory_mib=1024) as sandbox:
+        assert set((await output(sandbox, "for d in ${PATH//:/ }; do ls -A $d/ 2>/dev/null; done")).split()) == expected
+        others = "find /usr /bin /sbin /lib /lib64 -type f 2>/dev/null"
+        assert await output(sandbox, others) == ""
+        await sandbox.put({"/workspace/a.cpp": File(source.encode()), "/workspace/b.c": File(b"int main() {}")})
+        assert await output(sandbox, "cc b.c -o b && ./b && c++ a.cpp && ./a.out; printf é | wc -m; nproc") == "71\n1"
+
+
+HOGS = {
+    "files": "for d in /workspace /tmp /dev/shm ~; do head -c 150M /dev/zero > $d/big; done",
+    "a shared mapping": "python -c 'import mmap; m = mmap.mmap(-1, 600<<20)\nwhile m.write(bytes(1<<20)): pass'",
+    "a memfd": "python -c 'import os; f = os.memfd_create(\"f\")\nfor _ in range(600): os.write(f, bytes(1 << 20))'",
+    "both": "head -c 150M /dev/zero > big; python -c 'import time; b = b\"x\" * (120 << 20); time.sleep(9)'",
+}
+
+
+async def test_all_that_is_held_in_memory_counts(launcher):
+    held = "du -scm /workspace /tmp /dev/shm ~ | tail -1 | cut -f1; rm -f /workspace/big /tmp/big /dev/shm/big ~/big"
+    async with sandbox_of(launcher, memory_mib=200) as sandbox:
+        modest = await sandbox.run("echo plan > /output/plan; head -c 150M /dev/zero > big; sleep 0.5; rm big", AMPLE)
+        assert (modest.exit_code, modest.stopped) == (0, None)
+        for name, hog in HOGS.items():
+            assert (await sandbox.run(hog, AMPLE)).stopped == "memory", name
+            assert int(await output(sandbox, held)) <= 200
+        assert await output(sandbox, "cat /output/plan") == "plan"
+
+
+async def test_a_command_keeps_to_its_cores_and_its_time_stops_while_it_is_paused(launcher):
+    async with sandbox_of(launcher) as sandbox, trio.open_nursery() as tasks:
+        core = sandbox.machine.cores[-1:] if sandbox.machine else ()
+        count = "python -c 'import os; print(len(os.sched_getaffinity(0)))'"
+        assert (await sandbox.run(count, AMPLE, cores=core)).output == b"1\n" or not core
+
+        async def pause_past_the_limit():
+            while not (paused := await sandbox.pause(spare_cheap=False)):
+                await trio.sleep(0.05)
+            await trio.sleep(4)
+            await sandbox.put({"/workspace/go": File(b"")})
+            await sandbox.resume(paused, core)
+
+        tasks.start_soon(pause_past_the_limit)
+        result = await sandbox.run("until [ -e go ]; do sleep 0.05; done", 3)
+        assert (result.exit_code, result.stopped) == (0, None)
 
 
 async def test_limits(launcher):
