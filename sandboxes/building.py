@@ -35,8 +35,7 @@ def from_conda_forge(packages: Sequence[str], folder: Path, seen_as: str | None 
     """Install `packages` in `folder`, to be run there or from the path `seen_as`. Gives the versions installed."""
     import rattler
 
-    async def install() -> dict[str, str]:
-        channel, client = mirrors.conda_forge()
+    async def install(channel: str, client: rattler.Client) -> dict[str, str]:
         libc = rattler.Override.string(OLDEST_GLIBC)
         machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides(libc=libc))
         records = await rattler.solve([channel], packages, rattler.Gateway(client=client), virtual_packages=machine)
@@ -44,7 +43,8 @@ def from_conda_forge(packages: Sequence[str], folder: Path, seen_as: str | None 
         return {record.name.normalized: str(record.version) for record in records}
 
     try:
-        return asyncio.run(install())
+        with mirrors.conda_forge() as source:
+            return asyncio.run(install(*source))
     except Exception as error:  # rattler's errors share no base class.
         raise SetupError(f"cannot fetch {', '.join(packages)} from conda-forge: {error}") from None
 

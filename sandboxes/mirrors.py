@@ -2,8 +2,11 @@
 
 import configparser
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from sandboxes.spec import SetupError
 
@@ -20,15 +23,26 @@ PIP_CONFS = ("/etc/xdg/pip/pip.conf", "/etc/pip.conf", "~/.pip/pip.conf", "~/.co
 CHANNEL = "conda-forge"
 
 
-def conda_forge() -> tuple[str, "Client"]:
-    """The channel's name or address, and a client with the user's proxies and logins."""
-    from rattler import Client, Config
+@contextmanager
+def conda_forge() -> Iterator[tuple[str, "Client"]]:
+    """The channel's address, and a client with the user's proxies and logins."""
+    from urllib.request import getproxies, proxy_bypass
+
+    from rattler import Channel, Client, Config
 
     condarc, config = _condarc(), Config.load_from_default_locations("pixi")
-    for scheme in "http", "https":
-        if proxy := (condarc.get("proxy_servers") or {}).get(scheme):
-            config.set(f"proxy-config.{scheme}", proxy)
-    return _channel(condarc), Client.from_config(config)
+    channel, own_proxies = Channel(_channel(condarc)).base_url, condarc.get("proxy_servers") or {}
+    address, proxies = urlsplit(channel), getproxies() | own_proxies
+    proxy = proxies.get(address.scheme) or proxies.get("all", "")
+    if proxy.startswith("socks") and not proxy_bypass(address.hostname or ""):
+        from sandboxes.socks_relay import relayed
+
+        with relayed(channel, proxy) as client:
+            yield channel, client
+        return
+    for scheme in own_proxies.keys() & {"http", "https"}:
+        config.set(f"proxy-config.{scheme}", own_proxies[scheme])
+    yield channel, Client.from_config(config)
 
 
 def for_uv() -> dict[str, str]:

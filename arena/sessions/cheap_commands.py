@@ -19,7 +19,9 @@ CHEAP = frozenset(_CHEAP.split())
 _WORDS_ALONE = re.compile(r"(\w+)[\w ./*=,:-]*")
 _FUNCTION = re.compile(r"\b(\w{1,64}) ?\(\) ?\{")
 _HERE_DOCUMENT = re.compile(r"<<-? ?['\"]?(\w+)\b(.*)\n(?s:.*?)^\t*\1$", re.MULTILINE)
-_OPEN_ENDED_LOOP = re.compile(r"\b(while(?! +(IFS=\S* +)?read\b)|until)\b[^\n]{0,200}?(\(|[;\n]\s*do\b)|\bfor ?\(")
+_OPEN_ENDED_LOOP = re.compile(
+    r"(^|[;&|({]|\bdo|\bthen) *(while(?! +(IFS=\S* +)?read\b)\b|until\b|for ?\()", re.MULTILINE
+)
 
 
 def computes(command: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, Literal
 
-from msgspec import SPARE_MIB, structs
+from msgspec import structs
 
 from sandboxes import sshd
 from sandboxes.cached_folders import CachedFolder, essentials, in_thread, packed

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 import trio
-from msgspec import SPARE_MIB, structs
+from msgspec import structs
 
 from sandboxes import sshd
 from sandboxes.cache import cache_folder

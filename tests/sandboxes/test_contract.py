@@ -155,7 +155,8 @@ async def test_the_programs_are_the_toolboxs_and_no_others(launcher):
 HOGS = {
     "files": "for d in /workspace /tmp /dev/shm ~; do head -c 150M /dev/zero > $d/big; done",
     "a shared mapping": "python -c 'import mmap; m = mmap.mmap(-1, 600<<20)\nwhile m.write(bytes(1<<20)): pass'",
-    "a memfd": "python -c 'import os; f = os.memfd_create(\"f\")\nfor _ in range(600): os.write(f, bytes(1 << 20))'",
+    "a memfd": 'python -c \'import os, ctypes; f = ctypes.CDLL(None).memfd_create(b"f", 0)\n'
+    "for _ in range(600): os.write(f, bytes(1 << 20))'",
     "both": "head -c 150M /dev/zero > big; python -c 'import time; b = b\"x\" * (120 << 20); time.sleep(9)'",
 }
 
