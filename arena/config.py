@@ -54,6 +54,9 @@ def _anchored(table: Table, folder: Path) -> Table:
     for section, key in (table, "references"), *((entrant, "mount") for entrant in _entrants(table)):
         if isinstance(section.get(key), str):
             section[key] = _absolute(folder, section[key])
+    for section in table, *_entrants(table):
+        if files := msgspec.convert(section.get("secret_files", {}), dict[str, str]):
+            section["secret_files"] = {variable: _absolute(folder, path) for variable, path in files.items()}
     return table
 
 
