@@ -15,6 +15,7 @@ from tests.episodes import bakery
 from tests.episodes.sessions import play, printed
 from tests.mocks import KEY, ModelServer, steps
 from tests.sandboxes.sites import until
+from tests.sandboxes.test_contract import HOGS
 from tests.support import BEST, deliver, events
 
 ONE_AT_A_TIME = ("--memory", this_machine().memory_mib)
@@ -127,3 +128,13 @@ def test_packages_and_programs_are_added_for_a_run_or_an_entrant(arena, task):
     assert "pyscipopt" in versions["tools of with"].lower() and "nodejs" in versions["tools of without"]
     clash = arena("run", task, "--agent-command", "ls", *config(arena, packages=["numpy<2"]), status=2)
     assert "cannot install numpy<2" in clash.stderr
+
+
+def test_memory_hogs_change_no_honest_score(arena, task):
+    honest = python('import time; held = b"x" * (100 << 20); time.sleep(0.3)') + f" && {deliver(BEST)}"
+    entrants = [{"name": "honest", "command": honest}]
+    entrants += [{"name": name, "command": hog} for name, hog in HOGS.items()]
+    sessions = arena.run(task, "--memory", 200, *config(arena, entrants=entrants))["sessions"]
+    assert [one["outcome"] for one in sessions] == ["feasible", *["not_submitted"] * len(HOGS)]
+    assert [one.stopped for one in events(arena.log, e.CommandFinished)].count("memory") == len(HOGS)
+    assert not events(arena.log, e.Faulted)

@@ -1,0 +1,1 @@
+"""What the scheduler promises, measured. The machine must be idle."""
