@@ -114,7 +114,7 @@ class Waited(Event, frozen=True):
 
 class ResourcesUsed(Event, frozen=True):
     cpu_seconds: float
-    crowding: float  # The host's runnable processes per CPU, on average over the attempt.
+    crowding: float  # Processes to a core, on average while it computed. In the logs of 0.1.0, over the whole host.
 
 
 # Model calls

@@ -13,6 +13,7 @@ SYSTEM = {
     "/usr/lib/locale": f"{TOOLBOX}/glibc/locale",
     "/usr/share/zoneinfo": f"{TOOLBOX}/share/zoneinfo",
 }
+CORES_ONLINE = "/sys/devices/system/cpu/online"
 NAMESPACES = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
     *("--cap-drop", "ALL", "--die-with-parent", "--new-session", "--clearenv"),
@@ -28,10 +29,16 @@ def etc(uid: int) -> dict[str, bytes]:
     }
 
 
-def files(runtime: Mapping[str, bytes]) -> dict[str, bytes]:
+def cores_online(resources: Resources) -> dict[str, bytes]:
+    """The C library counts cores by this file, and CP-SAT and its like start a worker for each."""
+    return {CORES_ONLINE: f"0-{resources.cpus - 1}\n".encode()} if resources.cpus else {}
+
+
+def files(resources: Resources, runtime: Mapping[str, bytes]) -> dict[str, bytes]:
     """Every file to be written into a sandbox, by its path there."""
     folders = {"/etc": etc(1000), RUNTIME: runtime}
-    return {f"{folder}/{name}": content for folder, held in folders.items() for name, content in held.items()}
+    named = {f"{folder}/{name}": content for folder, held in folders.items() for name, content in held.items()}
+    return named | cores_online(resources)
 
 
 def options(spec: Spec, mounts: Mapping[str, Path], fds: Mapping[str, int]) -> list[str]:

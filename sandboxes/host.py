@@ -51,7 +51,7 @@ class Host:
                 mounts[f"{cgroups.ROOT}/memory.events"] = group / "memory.events"
             if os.geteuid() == 0:
                 command, mounts = self._as_nobody(mounts)
-            fds = {path: _descriptor(content) for path, content in bubblewrap.files(runtime).items()}
+            fds = {path: _descriptor(content) for path, content in bubblewrap.files(spec.resources, runtime).items()}
             # Passed in a file, the options stay out of the sandbox's own list of processes.
             options = _descriptor(b"".join(os.fsencode(word) + b"\0" for word in bubblewrap.options(spec, mounts, fds)))
             command += ["--args", str(options), *bubblewrap.limited(spec.resources, argv)]

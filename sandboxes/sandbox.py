@@ -76,7 +76,7 @@ class Result(Struct):
 
 class Usage(Struct, frozen=True):
     cpu_seconds: float
-    crowding: float  # The host's runnable processes per CPU, on average while commands ran.
+    crowding: float  # Processes to a core, on average while its own were ready to run. 1 if it had its cores to itself.
 
 
 class Activity(Struct, frozen=True):

@@ -43,7 +43,7 @@ def _machine(entrant: Entrant, settings: Settings) -> str:
     cores = counted(share.cpus, "CPU core") if share.cpus else "a share of the CPU"
     sentences = [
         "The client's files are in /input. Commands start in /workspace.",
-        f"You have {cores} and {share.memory_mib} MiB of memory, whatever `free` or `os.cpu_count()` may say.",
+        f"You have {cores} and {share.memory_mib} MiB of memory, whatever `free` may say.",
         f"Your files count as memory, and may take {min(share.disk_mib, share.memory_mib)} MiB in all.",
         f"`python` has {SOLVERS}{'; and also ' + ', '.join(packages) if packages else ''}.",
         f"There are `cc`, `c++` (GCC {COMPILERS['gcc']}), `make` and the usual shell tools.",

@@ -26,7 +26,6 @@ from tests.support import Arena, write_task
 
 PEER = "inspect-ai==0.3.299"
 SESSIONS = 64
-SHORT, LONG = 20, 100
 
 
 def install_peer(folder: Path) -> None:
@@ -35,10 +34,10 @@ def install_peer(folder: Path) -> None:
     subprocess.run([*install, PEER, "openai"], check=True)
 
 
-def one_round(inspect: Path, folder: Path) -> dict[tuple[str, object], Cost]:
+def one_round(inspect: Path, folder: Path, lengths: tuple[int, ...]) -> dict[tuple[str, object], Cost]:
     task, costs = write_task(folder / "crates"), {}
     shutil.copy(Path(__file__).with_name("peer.py"), folder)
-    for steps in SHORT, LONG:
+    for steps in lengths:
         ours = ("run", task, "--model", "openai/mock", "--repeats", SESSIONS, "--concurrency", SESSIONS)
         theirs = ["eval", "peer.py", f"-Tsessions={SESSIONS}", "--model=openai-api/mock/mock", "--display=none"]
         theirs += [f"--max-{what}={SESSIONS}" for what in ("connections", "samples", "sandboxes", "subprocesses")]
@@ -48,7 +47,7 @@ def one_round(inspect: Path, folder: Path) -> dict[tuple[str, object], Cost]:
         [log] = (folder / str(steps)).glob("*.eval")
         check(inspect, log, Arena(folder).json("score", f"{steps}.db"), steps)
         costs["floor", steps] = Cost(trio.run(bare_ssh, steps), 0, 0)
-    costs["arena", "score"] = measure([*ARENA, "score", f"{LONG}.db"], folder)
+    costs["arena", "score"] = measure([*ARENA, "score", f"{steps}.db"], folder)
     costs["peer", "score"] = measure([inspect, "score", log, "--action", "overwrite", "--overwrite"], folder, env)
     costs["arena", "help"] = measure([*ARENA, "--help"], folder)
     costs["peer", "help"] = measure([inspect, "--help"], folder)
@@ -82,27 +81,30 @@ async def bare_ssh(steps: int) -> float:
 
 @click.command()
 @click.option("--rounds", default=3)
-def main(rounds: int) -> None:
+@click.option("--steps", "lengths", multiple=True, default=(20, 100))
+def main(rounds: int, lengths: tuple[int, ...]) -> None:
     inspect = built(PEER.replace("==", "-"), install_peer) / "bin" / "inspect"
     samples = defaultdict(list)
     for _ in range(rounds):
         with TemporaryDirectory() as folder:
-            for key, cost in one_round(inspect, Path(folder)).items():
+            for key, cost in one_round(inspect, Path(folder), lengths).items():
                 samples[key].append(cost)
     cost = {key: medians(costs) for key, costs in samples.items()}
+    last = lengths[-1]
     rows = {
-        f"Wall time, {SESSIONS} x {SHORT} (s)": lambda side: cost[side, SHORT].wall,
-        f"Wall time, {SESSIONS} x {LONG} (s)": lambda side: cost[side, LONG].wall,
-        f"Own CPU a step, {SESSIONS} x {SHORT} (ms)": lambda side: 1000 * cost[side, SHORT].cpu / (SESSIONS * SHORT),
-        f"Own CPU a step, {SESSIONS} x {LONG} (ms)": lambda side: 1000 * cost[side, LONG].cpu / (SESSIONS * LONG),
-        f"Peak memory, {SESSIONS} x {LONG} (MiB)": lambda side: cost[side, LONG].mib,
-        f"`score`, {SESSIONS} x {LONG} (s)": lambda side: cost[side, "score"].wall,
+        **{f"Wall time, {SESSIONS} x {n} (s)": lambda side, n=n: cost[side, n].wall for n in lengths},
+        **{
+            f"Own CPU a step, {SESSIONS} x {n} (ms)": lambda side, n=n: 1000 * cost[side, n].cpu / (SESSIONS * n)
+            for n in lengths
+        },
+        f"Peak memory, {SESSIONS} x {last} (MiB)": lambda side: cost[side, last].mib,
+        f"`score`, {SESSIONS} x {last} (s)": lambda side: cost[side, "score"].wall,
         "`--help` (s)": lambda side: cost[side, "help"].wall,
     }
     print("| Measure | Arena | Inspect AI | Ratio |\n| --- | --- | --- | --- |")
     for name, figure in rows.items():
         print(f"| {name} | {figure('arena'):.3g} | {figure('peer'):.3g} | {figure('peer') / figure('arena'):.1f}x |")
-    print(f"\nThe commands alone, over SSH: {cost['floor', SHORT].wall:.2f} s and {cost['floor', LONG].wall:.2f} s.")
+    print("\nThe commands alone, over SSH:", " and ".join(f"{cost['floor', n].wall:.2f} s" for n in lengths))
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def warnings(scores: Scores) -> Iterator[str]:
     if crowded := [one for one in scores.sessions if one.entrant not in scripts and _crowded(one)]:
         yield (
             f"{counted(len(crowded), 'session')} computed on a crowded host, which can cut a timed solver's results. "
-            "Lower --concurrency, or add hosts."
+            "Keep other work off the host."
         )
     for task, cause in scores.skipped.items():
         yield f"{task} was skipped: {cause}"

@@ -30,7 +30,7 @@ CHUNK = 1 << 16
 PIPED = b'\n{ set -- $? "${PIPESTATUS[@]}"; echo "$@" > "$0"; exit "$1"; } 2> /dev/null'
 witness = cache(signals.Witness)
 PATROL_SECONDS = (0.02, 0.25)  # The nearer a sandbox is to its memory, the sooner it is checked again.
-LOADS: list[float] = []  # Sampled while commands or their jobs run.
+crowding = processes.Crowding()
 memory: Memory
 child_ended: int
 
@@ -92,7 +92,7 @@ def run(
     code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
     piped = words if all(map(bytes.isdigit, words := signals.read(path).split())) else []
     attempt(os.unlink, path)
-    stopped = stopped or ("memory" if memory.enforce() else None)
+    stopped = stopped or ("memory" if memory.enforce() or signals.marked("memory", since) else None)
     killed = not stopped and witness().killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
     header = {"exit_code": code, "size": output.size, "stopped": stopped, "killed_from_outside": killed}
     return {**header, **state()}, bytes(output.kept)
@@ -124,8 +124,9 @@ def follow(pid: int, pipe: int, output: Output, end: float, most: int) -> tuple[
 
 
 def patrol() -> bool:
-    LOADS.append(load())
-    return memory.enforce()
+    passed = memory.enforce()
+    crowding.sample(memory.pids)
+    return passed
 
 
 def patrol_seconds() -> float:
@@ -136,12 +137,6 @@ def sacrifice(pid: int) -> None:
     """If the host runs out of memory, a command's processes go before the arena or this guest."""
     with open(f"/proc/{pid}/oom_score_adj", "wb", buffering=0) as score:
         score.write(b"1000")
-
-
-def load() -> float:
-    """The host's runnable processes per CPU just now, not counting this one."""
-    with open("/proc/loadavg") as file:
-        return (int(file.read().split()[3].partition("/")[0]) - 1) / (os.cpu_count() or 1)
 
 
 def release(pipe: int, output: Output) -> None:
@@ -212,7 +207,7 @@ def state() -> Header:
 
 def usage(_: bytes) -> Reply:
     seconds = processes.cpu_seconds(processes.everyone())
-    return {"cpu_seconds": seconds, "crowding": sum(LOADS) / len(LOADS) if LOADS else load()}, b""
+    return {"cpu_seconds": seconds, "crowding": crowding.average()}, b""
 
 
 def activity(_: bytes, cores: list[int]) -> Reply:

@@ -34,6 +34,7 @@ class Memory:
         shares = sorted((_share(pid, unnamed[pid], counted), pid) for pid in pids)
         while shares and files + sum(size for size, _ in shares) > self._limit:
             signals.mark("signal-9")
+            signals.mark("memory")  # The command may be another guest's.
             send(shares.pop()[1], signal.SIGKILL)
         if passed := emptied or len(shares) < len(pids):
             signals.report("the sandbox passed its memory")  # If its cgroup ends it next, that is the agent's doing.
@@ -53,7 +54,8 @@ class Memory:
         agents_own = [folder for folder in used if folder not in ARENAS_OWN]
         if sum(used[folder] for folder in agents_own) <= self._quota and sum(used.values()) <= self._limit:
             return sum(used.values()), False
-        emptied = _empty_until(agents_own, self._quota) | _empty_until(self._folders, self._limit)
+        if emptied := _empty_until(agents_own, self._quota) | _empty_until(self._folders, self._limit):
+            signals.mark("memory")
         return sum(map(_used, self._folders)), emptied
 
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
@@ -59,6 +60,23 @@ def threads(pids: Collection[int]) -> Iterator[int]:
 
 def runnable(pids: Collection[int]) -> bool:
     return any(status(thread)[0] in (b"R", b"D") for thread in threads(pids))
+
+
+class Crowding:
+    """How many times longer the agent's processes were ready to run than they ran."""
+
+    def __init__(self) -> None:
+        self._ready = self._ran = 0.0
+        self._last: tuple[float, float] | None = None
+
+    def sample(self, pids: Collection[int]) -> None:
+        last, self._last = self._last, (time.monotonic(), cpu_seconds(pids)) if runnable(pids) else None
+        if last and self._last and self._last[1] >= last[1]:
+            self._ready += self._last[0] - last[0]
+            self._ran += self._last[1] - last[1]
+
+    def average(self) -> float:
+        return max(1.0, self._ready / self._ran) if self._ran else 1.0
 
 
 def pin(thread: int, cores: Collection[int]) -> None:

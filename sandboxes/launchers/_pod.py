@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sandboxes.bubblewrap import folder_mib
+from sandboxes.bubblewrap import cores_online, folder_mib
 from sandboxes.extra_tools import compiler, compiler_name
 from sandboxes.launchers._common import LABEL, Options, bare_root
 from sandboxes.remote import in_container
@@ -17,6 +17,7 @@ Manifest = dict[str, Any]
 NETWORK = f"{LABEL}-network"  # A label: "none" for sandboxes, and "probe" for the pods that test that.
 EDITION = "/opt/edition"  # A link in the image, whose target is the names of its toolbox and compiler.
 MOUNTS = "/mounts"
+ONLINE = f"{LABEL}-cores-online"
 LOCKED = {"readOnlyRootFilesystem": True, "allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 
 
@@ -68,6 +69,8 @@ def pod(
     share, folders = spec.resources, {f"folder-{number}": path for number, path in enumerate((*WRITABLE, RUNTIME))}
     limits = {"memory": f"{share.memory_mib + SPARE_MIB}Mi"} | ({"cpu": str(share.cpus)} if share.cpus else {})
     resources = {"limits": limits, "requests": {"cpu": "100m"} | limits}
+    online = cores_online(share)  # An annotation is the one way to put a small file in a pod with no other object.
+    field = {"path": "online", "fieldRef": {"fieldPath": f"metadata.annotations['{ONLINE}']"}}
     common = {"image": options.image, "securityContext": LOCKED, "resources": resources}
     sandbox = common | {
         "name": "sandbox",
@@ -75,6 +78,7 @@ def pod(
         "stdin": True,
         "stdinOnce": True,  # So that the supervisor hears the arena hang up.
         "volumeMounts": [
+            *({"name": "cores", "mountPath": path, "subPath": "online", "readOnly": True} for path in online),
             *({"name": volume, "mountPath": path} for volume, path in folders.items()),
             *({"name": "mounts", "mountPath": path, "subPath": at, "readOnly": True} for path, at in mounts.items()),
         ],
@@ -92,7 +96,10 @@ def pod(
         "metadata": {
             "name": name,
             "labels": {LABEL: spec.label, NETWORK: network},
-            "annotations": {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"},
+            "annotations": {
+                "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+                ONLINE: b"".join(online.values()).decode(),
+            },
         },
         "spec": {
             "automountServiceAccountToken": False,
@@ -105,6 +112,10 @@ def pod(
             "securityContext": user,
             "initContainers": [loader] if mounts else [],
             "containers": [sandbox],
-            "volumes": [{"name": "mounts", "emptyDir": {}}, *({"name": one, "emptyDir": in_memory} for one in folders)],
+            "volumes": [
+                {"name": "cores", "downwardAPI": {"items": [field]}},
+                {"name": "mounts", "emptyDir": {}},
+                *({"name": one, "emptyDir": in_memory} for one in folders),
+            ],
         },
     }

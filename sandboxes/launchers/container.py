@@ -101,7 +101,7 @@ class Container:
     async def _command(self, name: str, uid: int, spec: Spec) -> list[str]:
         share, (program, *arguments) = spec.resources, in_container()
         mounts = {path: cached.path for path, cached in (await packed(spec.mounts)).items()}
-        mounts |= {TOOLBOX: self._toolbox, **await in_thread(_etc, uid)}
+        mounts |= {TOOLBOX: self._toolbox, **await in_thread(_system_files, uid, share)}
         words = [*CONFINED, *OWN_FLAGS[self._engine], f"--name={name}", f"--label={LABEL}={spec.label}"]
         words += [f"--user={uid}:{uid}", f"--pids-limit={share.processes + SPARE_PROCESSES}"]
         words += [f"--{kind}={share.memory_mib + SPARE_MIB}m" for kind in ("memory", "memory-swap")]
@@ -124,16 +124,17 @@ class Container:
         return image
 
 
-def _etc(uid: int) -> dict[str, Path]:
-    files = bubblewrap.etc(uid)
+def _system_files(uid: int, resources: Resources) -> dict[str, Path]:
+    files = {f"/etc/{name}": content for name, content in bubblewrap.etc(uid).items()}
+    files |= bubblewrap.cores_online(resources)
 
     def build(folder: Path) -> None:
-        for name, content in files.items():
-            (folder / name).write_bytes(content)
-            (folder / name).chmod(0o644)
+        for path, content in files.items():
+            (folder / Path(path).name).write_bytes(content)
+            (folder / Path(path).name).chmod(0o644)
 
     folder = built(f"accounts/{digest(files)}", build)
-    return {f"/etc/{name}": folder / name for name in files}
+    return {path: folder / Path(path).name for path in files}
 
 
 def launcher(options: Mapping[str, Any]) -> Container:

@@ -149,7 +149,8 @@ async def test_the_programs_are_the_toolboxs_and_no_others(launcher):
         others = "find /usr /bin /sbin /lib /lib64 -type f 2>/dev/null"
         assert await output(sandbox, others) == ""
         await sandbox.put({"/workspace/a.cpp": File(source.encode()), "/workspace/b.c": File(b"int main() {}")})
-        assert await output(sandbox, "cc b.c -o b && ./b && c++ a.cpp && ./a.out; printf é | wc -m; nproc") == "71\n1"
+        assert await output(sandbox, "cc b.c -o b && ./b && c++ a.cpp && ./a.out; printf é | wc -m") == "71"
+        assert await output(sandbox, "nproc; python -c 'import os; print(os.cpu_count())'") == "1\n1"
 
 
 HOGS = {
