@@ -107,7 +107,9 @@ def test_a_limit_ends_a_function_whatever_it_catches(task, monkeypatch):
     assert all(unwound.acquire(timeout=60) for _ in range(3))
 
 
-def test_ctrl_c_leaves_one_file_and_no_process_and_extend_goes_on(arena, task):
+def test_ctrl_c_leaves_one_file_and_no_process_and_extend_goes_on(arena, task, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before, started, delay = set(descendants(os.getpid())), [], [600]
 
     def agent(session):

@@ -93,9 +93,8 @@ class AgentSession:
                 raise _LimitReached(limit)
             return await caller.call(request)
 
-        if isinstance(
-            outcome := self._call(call), CallFailure
-        ):  # About this prompt, so it is the function's to handle.
+        outcome = self._call(call)
+        if isinstance(outcome, CallFailure):  # About this prompt, so it is the function's to handle.
             raise ValueError(f"the request was refused: {outcome.cause}")
         return outcome.turn.text
 
