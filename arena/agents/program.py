@@ -46,7 +46,8 @@ def _ending(session: Session, finished: CommandFinished) -> Ending:
     """A program that shows no sign of having started has a mistake in its line or its folder."""
     output = finished.output.text()
     if not session.started and (session.entrant.model or NOT_FOUND.fullmatch(output)):
-        raise SetupFault(f"the agent ended before it did anything: {output[-500:].strip() or 'it printed nothing'}")
+        last_words = " ".join(" ".join(output[-500:].splitlines()[-2:]).split()) or "it printed nothing"
+        raise SetupFault(f"the agent ended before it did anything: {last_words}")
     return "exited" if finished.exit_code == 0 else "crashed"
 
 

@@ -8,13 +8,14 @@ from typing import NoReturn
 import trio
 
 from arena.cli._shared import print_json
+from arena.runs.display import Display
 from arena.runs.dry_run import DryRun, dry_run
 from arena.runs.plan import Planner
-from replays.terminal import console, counted, safe, table
+from replays.terminal import console, counted, dollars, safe, table
 
 
 def show_dry_run(planner: Planner, extended_log: Path | None, as_json: bool) -> NoReturn:
-    plan = trio.run(dry_run, planner, extended_log)
+    plan = trio.run(dry_run, planner, extended_log, Display().say)
     (print_json if as_json else _print)(plan)
     sys.exit(1 if any(probe.problem for probe in plan.probes) else 0)
 
@@ -33,14 +34,19 @@ def _print(plan: DryRun) -> None:
     out.print(safe(f"Tasks: {', '.join(plan.tasks)}"))
     for name, cause in plan.skipped.items():
         out.print(safe(f"Skipped: {name}: {cause}"))
-    entrants = table("Entrant", "Agent", "Model", "Arm", left=4)
+    entrants = table("Entrant", "Agent", "Model", "Arm", "Estimate", left=4)
     for one in settings.entrants:
-        entrants.add_row(safe(one.name), one.agent, safe(one.model.name) if one.model else "-", one.arm)
+        model = safe(one.model.name) if one.model else "-"
+        entrants.add_row(safe(one.name), one.agent, model, one.arm, dollars(plan.estimates[one.name]))
     out.print("", entrants)
-    models = table("Model", "Endpoint", "$ per million in, out", "Test call", left=4)
+    if not plan.probes:
+        return
+    models = table("For", "Model", "Endpoint", "$ per million in, out", "Rehearsal", left=5)
     for probe in plan.probes:
-        model = probe.model
-        price = f"{model.price.input:g}, {model.price.output:g}" if model.price else "unknown"
-        models.add_row(*map(safe, (model.name, model.endpoint or "", price, probe.problem or "ok")))
-    if plan.probes:
-        out.print("", models)
+        price = f"{listed.input:g}, {listed.output:g}" if (listed := probe.model.price) else "unknown"
+        where = probe.model.endpoint or ""
+        models.add_row(*map(safe, (probe.user, probe.model.name, where, price, probe.problem or "ok")))
+    out.print("", models)
+    total = dollars(sum(filter(None, plan.estimates.values())))
+    unpriced = ", without the models that have no price" if None in plan.estimates.values() else ""
+    out.print(f"\nEstimated bill: {total}{unpriced}. This assumes that {plan.assumption}.")

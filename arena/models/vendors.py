@@ -27,6 +27,8 @@ VENDORS = {
     "qwen": Vendor("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"),
     "glm": Vendor("https://api.z.ai/api/paas/v4", "ZAI_API_KEY", "zai"),
     "doubao": Vendor("https://ark.cn-beijing.volces.com/api/v3", "ARK_API_KEY"),
+    "meta": Vendor("https://api.meta.ai/v1", "META_API_KEY", "meta"),
+    "tencent": Vendor("https://tokenhub-intl.tencentcloudmaas.com/v1", "TOKENHUB_API_KEY"),
     "openrouter": Vendor("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
 }
 APIS: dict[str, Api] = {

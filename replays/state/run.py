@@ -164,7 +164,9 @@ class RunState:
     def false_starts(self, among: Iterable[SessionState]) -> list[SessionState]:
         """Those in which a user's program did nothing, while in another session it got going."""
         programs = {one.name for one in self.settings.entrants if one.command}
-        sound = {one.entrant for one in self.sessions.values() if one.submitted and one.entrant in programs}
+        sound = {
+            one.entrant for one in self.sessions.values() if (one.started or one.submitted) and one.entrant in programs
+        }
         return [one for one in among if one.fault and one.fault.source == "setup" and one.entrant in sound]
 
     def apply(self, record: e.Record) -> None:

@@ -4,7 +4,7 @@ with ModelServer(steps("ls", deliver(BEST))) as server:
     arena.run(task, "--model", "openai/mock", env=server.env)
 """
 
-from tests.mocks.script import Asked, Call, Cut, Refuse, Say, steps
+from tests.mocks.script import Asked, Call, Cut, Raw, Refuse, Say, steps
 from tests.mocks.server import KEY, ModelServer
 
-__all__ = ["KEY", "Asked", "Call", "Cut", "ModelServer", "Refuse", "Say", "steps"]
+__all__ = ["KEY", "Asked", "Call", "Cut", "ModelServer", "Raw", "Refuse", "Say", "steps"]

@@ -1,4 +1,4 @@
-"""A script is a function from an `Asked` to a `Say` (or just its text), a `Refuse` or a `Cut`."""
+"""A script is a function from an `Asked` to a `Say` (or just its text), a `Refuse`, a `Cut` or a `Raw`."""
 
 import json
 from dataclasses import dataclass, field
@@ -25,6 +25,7 @@ class Say:
     calls: tuple = ()
     reasoning: str = ""
     cut_short: bool = False  # By the limit on output tokens.
+    finish: str = ""  # How the reply ends, in its API's word, where that is not the usual one.
     metered: bool = True
     cached: int = 0  # Input tokens said to be read from the cache.
 
@@ -34,6 +35,14 @@ class Refuse:
     status: int
     message: str = "refused by the script"
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """A response, byte for byte."""
+
+    status: int
+    body: str
 
 
 @dataclass
@@ -55,6 +64,7 @@ class Asked:
     headers: dict
     size: int
     number: int  # Counts the server's requests from 1.
+    path: str = ""
 
     @property
     def messages(self):

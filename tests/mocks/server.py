@@ -4,7 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.mocks import spelling
-from tests.mocks.script import Asked, Cut, Refuse, Say
+from tests.mocks.script import Asked, Cut, Raw, Refuse, Say
 
 KEY = "sk-marked-7f3a9c1e5b"
 PATHS = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "messages"}
@@ -50,13 +50,17 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server, size = self.server, int(self.headers["content-length"])
         raw = self.rfile.read(size)
-        api = PATHS.get(self.path.partition("?")[0])
+        api = next((api for path, api in PATHS.items() if self.path.partition("?")[0].endswith(path)), None)
         if api not in server.apis or len(raw) < size:
             return self.refuse(Refuse(404, "no such endpoint"))
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
-            server.requests.append(asked := Asked(api, json.loads(raw), headers, size, len(server.requests) + 1))
+            asked = Asked(api, json.loads(raw), headers, size, len(server.requests) + 1, self.path)
+            server.requests.append(asked)
         reply = server.script(asked)
+        if isinstance(reply, Raw):
+            kind = "application/json" if reply.body.startswith("{") else "text/event-stream"
+            return self.send(reply.status, {"content-type": kind}, reply.body.encode())
         if isinstance(reply, Refuse):
             return self.refuse(reply)
         return self.reply(asked, Say(reply) if isinstance(reply, str) else reply)

@@ -16,7 +16,7 @@ def chat(say, name, inward, outward):
     message |= ({"tool_calls": calls} if calls else {}) | (
         {"reasoning_content": say.reasoning} if say.reasoning else {}
     )
-    finish = "length" if say.cut_short else "tool_calls" if calls else "stop"
+    finish = say.finish or ("length" if say.cut_short else "tool_calls" if calls else "stop")
     usage = {"prompt_tokens": inward, "completion_tokens": outward, "total_tokens": inward + outward}
     usage = usage | {"prompt_tokens_details": {"cached_tokens": say.cached}} if say.metered else None
     head = {"id": f"chatcmpl-{name}", "created": 0, "model": "mock"}
@@ -48,10 +48,11 @@ def responses(say, name, inward, outward):
     usage = {"input_tokens": inward, "output_tokens": outward, "total_tokens": inward + outward}
     usage["input_tokens_details"] = {"cached_tokens": say.cached, "cache_write_tokens": 0}
     usage["output_tokens_details"] = {"reasoning_tokens": 0}
-    status = "incomplete" if say.cut_short else "completed"
+    reason = say.finish or ("max_output_tokens" if say.cut_short else None)
+    status = "incomplete" if reason else "completed"
     whole = {"id": f"resp_{name}", "object": "response", "created_at": 0, "model": "mock", "status": status}
     whole |= {"output": items, "usage": usage if say.metered else None, "error": None}
-    whole["incomplete_details"] = {"reason": "max_output_tokens"} if say.cut_short else None
+    whole["incomplete_details"] = {"reason": reason} if reason else None
     events = [{"type": "response.created", "response": whole | {"status": "in_progress", "output": [], "usage": None}}]
     for index, item in enumerate(items):
         events += [
@@ -74,7 +75,7 @@ def messages(say, name, inward, outward):
         start = {"type": "tool_use", "id": f"toolu_{name}_{n}", "name": call.name, "input": {}}
         deltas = [{"type": "input_json_delta", "partial_json": half} for half in halves(call.json)]
         blocks.append((start | {"input": call.arguments}, start, deltas))
-    stop = {"stop_reason": "max_tokens" if say.cut_short else "tool_use" if say.calls else "end_turn"}
+    stop = {"stop_reason": say.finish or ("max_tokens" if say.cut_short else "tool_use" if say.calls else "end_turn")}
     usage = {"input_tokens": inward - say.cached, "cache_read_input_tokens": say.cached, "output_tokens": outward}
     head = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": "mock", "stop_sequence": None}
     events = [{"type": "message_start", "message": head | {"content": [], "usage": usage | {"output_tokens": 1}}}]

@@ -1,13 +1,15 @@
 """The makers' real binaries, installed from npm, against the scripted server."""
 
 import json
+import threading
 
 import pytest
 
 from replays import events as e
 from replays.log import open_log
 from tests.mocks import KEY, Call, Cut, ModelServer, Refuse, Say, steps
-from tests.support import BEST, TASK, WASTEFUL, deliver, events, write_task
+from tests.mocks.vendors import StrictServer
+from tests.support import BEST, TASK, WASTEFUL, deliver, events, wait_for, write_task
 
 pytestmark = pytest.mark.slow
 
@@ -64,7 +66,7 @@ def test_the_log_grows_linearly_from_20_to_200_steps(arena, task, agent, model, 
 
 
 @pytest.mark.parametrize(("agent", "model", "api"), PAIRS[::3])
-def test_a_cli_that_has_finished_is_told_of_a_changed_requirement(arena, tmp_path, agent, model, api):
+def test_a_cli_is_told_of_a_changed_requirement(arena, tmp_path, agent, model, api):
     task = write_task(tmp_path / "changing", {"facts.toml": TASK["facts.toml"] + AMENDMENT})
 
     def script(asked):
@@ -74,7 +76,7 @@ def test_a_cli_that_has_finished_is_told_of_a_changed_requirement(arena, tmp_pat
 
     with ModelServer(script, apis=[api]) as server:
         assert arena.run(task, "--agent", agent, "--model", model, env=server.env)["entrants"][0]["daq"] == 1
-    assert server.replies == 4
+    assert server.replies == 3
 
 
 @pytest.mark.parametrize(("agent", "model", "api"), PAIRS[::3])
@@ -117,6 +119,55 @@ def test_a_cli_that_is_told_the_context_window_compacts_in_time(arena, task, age
     ) as server:
         arena.run(task, "--config", "x.toml", "--max-steps", 25, env=server.env)
     assert any(map(compacting, server.requests)) and max(asked.size for asked in server.requests) // 4 < 80000
+
+
+@pytest.mark.parametrize("moment", ["call", "command"])
+@pytest.mark.parametrize(
+    ("agent", "model"), [("claude-code", "anthropic/m"), ("claude-code", "gemini/m"), ("codex", "openai/m")]
+)
+def test_a_cli_that_is_killed_goes_on_and_repeats_only_what_was_in_flight(arena, task, agent, model, moment):
+    wait = "[ -e /tmp/first ] && sleep 600; " if moment == "command" else ""
+    work = steps("echo kept > note; touch /tmp/first", f"{wait}echo second", "cat note; " + deliver(BEST))
+    killed = threading.Event()
+
+    def script(asked):
+        if moment == "call" and asked.turn == 2:
+            killed.wait(600)
+        return work(asked)
+
+    with StrictServer(script) as server:
+        with arena.start("run", task, "--agent", agent, "--model", model, "--log", arena.log, env=server.env) as run:
+            wait_for(arena.log, *((e.ModelCalled, 3) if moment == "call" else (e.CommandStarted, 3)))
+            while len(server.requests) < 2 + (moment == "call"):
+                killed.wait(0.02)
+            run.kill()
+        killed.set()
+        [session] = arena.json("resume", arena.log, env=server.env)["sessions"]
+    assert (session["quality"], session["attempts"], server.objections) == (1, 2, [])
+    assert [asked.turn for asked in server.requests] == ([0, 1, 2, 2, 3] if moment == "call" else [0, 1, 2, 3])
+    _, second, third = server.requests[-1].outputs
+    assert "second" in second and "machine was restarted" in second and "kept" in third
+    assert arena.json("audit", arena.log)["ok"]
+
+
+def test_a_subagent_gets_the_entrants_model_and_is_waited_for(arena, task):
+    job = {
+        "description": "Solve",
+        "prompt": "You are the helper.",
+        "subagent_type": "general-purpose",
+        "model": "fable",
+    }
+
+    def script(asked):
+        if "You are the helper." in json.dumps(asked.messages[0]):
+            return steps(f"echo ceiling=$CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS; sleep 2; {deliver(BEST)}")(asked)
+        return steps(Say(calls=(Call("Agent", job),)))(asked)
+
+    with ModelServer(script) as server:
+        scores = arena.run(task, "--agent", "claude-code", "--model", "anthropic/mock", env=server.env)
+    assert scores["entrants"][0]["daq"] == 1 and {asked.body["model"] for asked in server.requests} == {"mock"}
+    assert any("ceiling=0" in output for asked in server.requests for output in asked.outputs)
+    assert sum(call.subagent for call in events(arena.log, e.ModelCalled)) == 2
 
 
 def compacting(asked):

@@ -74,12 +74,19 @@ def test_a_budget_is_not_run_past_when_the_provider_gives_no_usage(arena, task):
     assert (session["outcome"], server.replies) == ("error", 1)
 
 
-@pytest.mark.parametrize(("example", "entrants", "models"), [("paper", 3, 3), ("hcaeu", 2, 1)])
-def test_a_dry_run_of_an_example_calls_each_model_once(arena, task, example, entrants, models):
+def test_a_dry_run_rehearses_each_entrant_once_and_estimates_the_bill(arena, task):
+    with ModelServer(steps("echo ready")) as server:
+        flags = *priced(arena, server), "--arm", "no-ask", "--arm", "told", "--max-steps", 10, "--dry-run"
+        out = arena("run", *flags, env={"OTHER_KEY": KEY}).stdout
+    assert "1 task x 2 entrants x 3 repeats = 6 sessions" in out and server.requests[1].outputs == ["ready"]
+    assert f"Estimated bill: ${6 * 10 * (54 + 75):,.2f}. This assumes" in out  # $54 in and $75 out, for each call.
+    assert server.replies == 2 and not list(arena.folder.rglob("*.db"))
+
+
+def test_a_dry_run_fails_a_model_that_calls_no_tool(arena, task):
     with ModelServer(lambda _: "OK") as server:
-        out = arena("run", task, "--config", ROOT / "examples" / f"{example}.toml", "--dry-run", env=server.env).stdout
-    assert f"1 task x {entrants} entrants x 5 repeats = {entrants * 5} sessions" in out and "unknown" not in out
-    assert server.replies == models and not list(arena.folder.rglob("*.db"))
+        flags = "--config", ROOT / "examples" / "hcaeu.toml", "--dry-run"
+        assert "the model made no tool call" in arena("run", task, *flags, env=server.env, status=1).stdout
 
 
 def test_a_dry_run_fails_when_a_model_does(arena, task):
@@ -155,4 +162,8 @@ def test_a_dry_run_finds_out_that_the_offline_client_cannot_be_fetched(arena, ta
         env = server.env | {"ARENA_CACHE": str(arena.folder / "empty"), "HF_HUB_OFFLINE": "1"}
         flags = "run", task, "--model", "openai/mock", "--dry-run"
         assert "could not be fetched" in arena(*flags, env=env, status=2).stderr
-        arena(*flags, "--arm", "no-ask", env=env)
+
+
+def test_one_arm_of_a_config_keeps_its_name(settled):
+    [entrant] = settled("arms = ['ask', 'no-ask', 'told']\n[[entrants]]\nagent = 'idle'", arms=("told",)).entrants
+    assert entrant.name == "idle [told]"
