@@ -39,7 +39,7 @@ ENVIRONMENT = {
     "HOME": HOME,
     "USER": "agent",
     "SHELL": "/bin/bash",
-    "LANG": "C.UTF-8",
+    "LC_CTYPE": "C.UTF-8",  # LANG would mean the same, and make each process load eleven more files.
     "TERM": "dumb",
     "PYTHONUNBUFFERED": "1",  # So that a command which is stopped has shown its output.
 }

@@ -7,7 +7,7 @@ wait, its processes are paused and the cores go back. They go on only when it ha
 
 import math
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 
 import trio
 
@@ -44,12 +44,15 @@ class SandboxCores:
         self._paused: list[int] = []
         self._pause_seconds = CALM_SECONDS
         self._commands = self._model_calls = self._loans = 0
-        self._jobs = False
+        self._jobs = self._at_rest = False
         self._cheap_computed = False
         self._roused_at = 0.0  # When the arena last gave the sandbox something to do.
         self._fresh = False  # Whether it has been roused, or seen to be busy, since it was last paused.
+        # What is asked of the watcher, which a nudge wakes: to get cores, to pause until then, or to resume without.
         self._wanted = self._pause_first = self._free_to_go = False
-        self._nudged, self._safe, self._granted = trio.Event(), trio.Event(), trio.Event()
+        self._nudged = trio.Event()
+        self._safe, self._granted = trio.Event(), trio.Event()  # It is paused or has cores; it has cores.
+        self._in_queue = trio.CancelScope()
 
     async def run(
         self, command: str, seconds: float, env: Mapping[str, str], computes: Callable[[str], bool]
@@ -63,7 +66,7 @@ class SandboxCores:
                 await self._hold()
             else:
                 env = {**env, "ARENA_CHEAP": "1"}
-            self._rouse()
+            self._rouse(nudge=self._at_rest)
             result = await self._sandbox.run(command, seconds, env, self._lease.cores if self._lease else ())
         finally:
             self._commands -= 1
@@ -88,6 +91,8 @@ class SandboxCores:
         self._rouse()
         if not computes:
             self._free_to_go = self._lease is None
+            if not self._wanted:
+                self._in_queue.cancel()
         elif self._scheduler and not self._lease:
             self._wanted = self._pause_first = True
             await self._safe.wait()
@@ -127,7 +132,9 @@ class SandboxCores:
         elif self._commands or self._jobs:
             await self._queue_when_busy()
         else:
+            self._at_rest = True
             await self._nudged.wait()
+            self._at_rest = False
 
     async def _hold(self) -> None:
         while self._scheduler and not self._lease:
@@ -137,13 +144,16 @@ class SandboxCores:
 
     async def _acquire(self, scheduler: Scheduler) -> None:
         if not (lease := scheduler.take(self._resources)):
-            try:
-                if self._pause_first or self._commands > 1 or self._jobs or self._model_calls:
+            if self._wanted and (self._pause_first or self._jobs):
+                with suppress(SandboxLost, SandboxWrecked):  # Whoever waits for the cores must still get them.
                     self._paused += await self._sandbox.pause(spare_cheap=not self._cheap_computed)
-            finally:
-                self._safe.set()
-            with self._queueing() if self._commands else nullcontext():
+            self._safe.set()
+            self._in_queue = trio.CancelScope()
+            with self._in_queue, self._queueing() if self._commands else nullcontext():
                 lease = await scheduler.acquire(self._resources)
+            if not lease:
+                self._safe = trio.Event()
+                return
         self._lease, self._roused_at = lease, trio.current_time()
         try:
             if self._paused or self._pause_first or self._jobs:
@@ -168,7 +178,7 @@ class SandboxCores:
             if self._wanted or self._free_to_go or not self._paused:
                 return
         self._pause_seconds = min(2 * self._pause_seconds, LONGEST_PAUSE_SECONDS)
-        self._wanted = True
+        await self._acquire(scheduler)
 
     async def _give_back_when_idle(self, scheduler: Scheduler) -> None:
         lease, before = self._lease, None
@@ -216,24 +226,27 @@ class SandboxCores:
     async def _queue_when_busy(self) -> None:
         """What was taken to be cheap may compute after all. It then waits its turn."""
         seconds, before, sampled_at = CALM_SECONDS, None, trio.current_time()
-        while (self._commands or self._jobs) and not self._wanted:
-            with trio.move_on_at(max(sampled_at, self._roused_at) + seconds):
+        while not self._wanted:
+            with trio.move_on_after(seconds):
                 await self._nudged.wait()
-                self._nudged, seconds, before = trio.Event(), CALM_SECONDS, None
-                continue
-            if not (self._commands or self._jobs):
+            self._nudged, began = trio.Event(), trio.current_time()
+            if self._wanted or not (self._commands or self._jobs):
                 return
+            if not self._jobs and began < self._roused_at + CALM_SECONDS / 2:  # Most commands are over by then.
+                seconds, before = CALM_SECONDS, None
+                continue
             activity, now = await self._sandbox.activity(()), trio.current_time()
             if activity.runnable and before and _share(before, activity, now - sampled_at) > BUSY_SHARE:
                 self._wanted = self._pause_first = self._cheap_computed = True
-            elif not (activity.processes or self._commands or self._nudged.is_set()):
+            elif not (activity.processes or self._commands or self._roused_at >= began):
                 self._jobs = False
-            seconds = CALM_SECONDS / 4 if activity.runnable else min(2 * seconds, CALMEST_SECONDS)
-            before, sampled_at = activity, now
+            calm = CALM_SECONDS if self._roused_at > sampled_at else min(2 * seconds, CALMEST_SECONDS)
+            seconds, before, sampled_at = CALM_SECONDS / 2 if activity.runnable else calm, activity, now
 
-    def _rouse(self) -> None:
+    def _rouse(self, nudge: bool = True) -> None:
         self._roused_at, self._fresh = trio.current_time(), True
-        self._nudged.set()
+        if nudge:
+            self._nudged.set()
 
     def _release(self) -> None:
         if self._scheduler and self._lease:

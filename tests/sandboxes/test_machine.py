@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import time
 from itertools import pairwise
 
 import pytest
@@ -59,6 +60,20 @@ def test_programs_hold_no_cores_while_they_wait_for_their_model(arena, task):
         what = ("--agent-command", python(CALL + SPIN), "--model", "openai/mock", "--repeats", 3)
         arena.run(task, *what, *ONE_AT_A_TIME, env=server.env)
     assert_took_turns(arena, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("agent", "model"), [("claude-code", "anthropic/mock"), ("codex", "openai-responses/mock")])
+def test_the_makers_clis_take_turns(arena, task, agent, model):
+    def think(asked):
+        time.sleep(1)
+        return script(asked)
+
+    script = steps(python(SPIN), "ls", deliver(BEST))
+    with ModelServer(think) as server:
+        scores = arena.run(task, "--agent", agent, "--model", model, "--repeats", 2, *ONE_AT_A_TIME, env=server.env)
+    assert scores["entrants"][0]["daq"] == 1
+    assert_took_turns(arena, 2)
 
 
 def test_a_look_does_not_wait_for_another_runs_solve_but_a_solve_does(arena, task, tmp_path):

@@ -144,6 +144,31 @@ async def test_a_large_request_is_not_passed_by_another_runs_small_ones(autojump
         tasks.cancel_scope.cancel()
 
 
+async def test_a_program_goes_on_after_a_cheap_reply_and_queues_after_a_dear_one(autojump_clock):
+    scheduler, share = Scheduler(Machine("replies", (0,), 64 << 10)), Resources()
+    async with trio.open_nursery() as tasks:
+        cores = SandboxCores(sandbox := FakeSandbox(Host(), tasks), scheduler, share)
+        cores.has_timeouts = True
+        tasks.start_soon(cores.watch)
+        tasks.start_soon(cores.run, [("sleep", 1e6)], 1e9, {}, lambda _: True)
+        await trio.sleep(1)
+        with trio.move_on_after(100):  # In the middle of a command that it times, it is never paused.
+            await scheduler.acquire(share)
+            raise AssertionError
+        with cores.waiting_for_model():
+            solve = await scheduler.acquire(share)
+            await trio.sleep(60)
+        for dear in False, True:
+            await trio.sleep(5)
+            await cores.before_reply(dear)
+            await trio.sleep(0.1)
+            assert bool(sandbox.stopped) == dear
+        scheduler.release(solve)
+        await trio.sleep(0.1)
+        assert not sandbox.stopped and scheduler.computing == 1
+        tasks.cancel_scope.cancel()
+
+
 async def test_memory_is_reserved_with_the_cores():
     machine, share = Machine("memory", tuple(range(8)), 20_000), Resources(memory_mib=8192)
     assert [bool(Scheduler(machine).take(share)) for _ in range(3)] == [True, True, False]
