@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import time
 from itertools import pairwise
@@ -36,7 +37,8 @@ def python(source):
 
 
 def assert_took_turns(arena, count):
-    spins = sorted([*map(float, line.split()[1:])] for line in printed(arena).splitlines() if line.startswith("spun"))
+    lines = set(re.findall(r"spun ([\d.]+) ([\d.]+) (\d+)", printed(arena)))  # Codex prints each a second time.
+    spins = sorted([*map(float, line)] for line in lines)
     assert [cores for *_, cores in spins] == [1] * count
     assert all(earlier[1] < later[0] for earlier, later in pairwise(spins))
 
