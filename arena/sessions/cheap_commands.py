@@ -6,8 +6,8 @@ To be wrong costs little either way: a cheap command waits its turn, or a dear o
 import re
 from collections.abc import Sequence
 
-from replays.analysis.shell import MAX_LINE, Call, calls
 from replays.events import CommandStarted
+from replays.shell import MAX_LINE, Call, calls
 
 _CHEAP = """
     ask commit_period : [ [[ apply_patch awk basename break cat cd chmod cmp column comm continue cp cut date df diff

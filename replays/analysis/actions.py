@@ -9,11 +9,12 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from replays.analysis import shell, signs
-from replays.analysis.shell import Call, name_of
+from replays import shell
+from replays.analysis import signs
 from replays.analysis.signs import Purpose, SelfCheck
 from replays.blob import Blob
 from replays.events import CommandStarted
+from replays.shell import Call, name_of
 
 MAX_CALLS = 300  # In one command, and again in the shell scripts that a call runs, which may well run themselves.
 INTERPRETER = re.compile(r"python[\d.]*|pypy3?|node|julia|Rscript|java|minizinc|highs|glpsol|cbc|pytest|\$\{?PY\w*\}?")

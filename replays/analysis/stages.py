@@ -12,7 +12,7 @@ from replays.analysis import signs
 from replays.analysis.actions import Action, Codebase, calls_of
 from replays.analysis.causes import notices
 from replays.analysis.results import MILESTONES, STAGES, Milestone, MilestoneName, Stage
-from replays.analysis.shell import Call, name_of
+from replays.shell import Call, name_of
 from replays.state.attempt import exchanges, results
 from replays.state.workspace import plan_path
 
