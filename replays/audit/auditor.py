@@ -222,7 +222,7 @@ def _coverage(dialogues: Mapping[str, Dialogue], run_state: RunState, only: Filt
         if only.admits(session, state.task):
             groups[state.task, state.entrant].append(dialogue)
     for (task, entrant), group in sorted(groups.items()):
-        required = [fact.id for fact in group[0].ledger.facts if fact.hidden and only.fact in (None, fact.id)]
+        required = [fact.id for fact in group[0].ledger.facts if fact.required and only.fact in (None, fact.id)]
         share = fmean(one.obtained(fact) for one in group for fact in required) if required else None
         never = tuple(fact for fact in required if not any(one.obtained(fact) for one in group))
         if required or only.fact is None:
