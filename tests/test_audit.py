@@ -122,7 +122,7 @@ def test_a_broken_chain_is_a_problem_that_names_its_event(arena):
 def test_the_share_of_required_facts_and_the_filters(arena):
     write(arena.log, told("scope", "fill"), told("nuts", "cool"), second=[started(), told("fill")])
     [row] = arena.json("audit", arena.log)["tasks"]
-    assert (row["required"], row["share"], row["never_obtained"]) == (6, (3 + 1) / 12, ["shift", "cost", "file"])
+    assert (row["required"], row["share"], row["never_obtained"]) == (5, (3 + 1) / 10, ["shift", "cost"])
     for flags, listed in (("--session", 2), [9]), (("--fact", "fill", "--task", "bakery"), [6, 9]):
         assert [question["seq"] for question in arena.json("audit", arena.log, *flags)["questions"]] == listed
     assert "no fact is called 'fil'" in arena("audit", arena.log, "--fact", "fil", status=2).stderr

@@ -17,7 +17,8 @@ from replays.state.attempt import exchanges, results
 from replays.state.workspace import plan_path
 
 LOGS = (".log", ".out", ".output")
-TESTS = {"grep", "test", "diff", "cmp", "pgrep", "which"}  # Their exit status says nothing of the code before them.
+# Their exit status says nothing of the code before them.
+TESTS = {"grep", "test", "diff", "cmp", "pgrep", "which", "break", "continue"}
 SMALL = 256  # Bytes. A larger file is no placeholder.
 _HOLLOW = re.compile(rb'("[^"]*"\s*:|null|[\s{}\[\],])*')  # Keys with no values, as in `{"routes": []}`.
 

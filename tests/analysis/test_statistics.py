@@ -92,10 +92,9 @@ def test_the_tasks_said_to_be_needed_do_separate_two_entrants(tmp_path):
 
 
 def test_more_repeats_help_only_against_noise_between_repeats(tmp_path):
-    noisy = [[20, 20], [20, 20], [20, "weight"], ["weight", 20], ["weight", "weight"], [20, 20]]
-    found = grid(tmp_path, {"good": [[20, 20]] * 14, "poor": [[20, 20], [20, "weight"]] * 7}).differences[
-        0
-    ]
+    always, half = [20, 20], [20, "weight"]
+    noisy = [always, half, half]
+    found = grid(tmp_path, {"good": [half, always, always] * 10, "poor": noisy * 10}).differences[0]
     assert not found.separated and found.more_repeats
     tied = grid(tmp_path, {"good": noisy, "poor": noisy}).differences[0]
     assert (tied.more_tasks, tied.more_repeats) == (None, None)

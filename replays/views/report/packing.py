@@ -13,8 +13,11 @@ from replays import events as e
 from replays.analysis.results import Analysis
 from replays.scoring.scores import Scores
 from replays.state.experiment import Experiment
-from replays.views.replay.cards import Block, blocks, title
+from replays.state.run import SessionState
+from replays.state.workspace import plan_path
+from replays.views.replay.cards import ENDINGS, Block, blocks, title
 from replays.views.replay.steps import Steps
+from replays.views.report.index import entry
 
 FINDINGS = ("violations", "candidates", "spoilt", "questions", "reviews")
 PAGE_TEXT = 128 << 20  # Characters, shared equally among the sessions.
@@ -22,25 +25,56 @@ SHORTEST, LONGEST = 400, 40_000  # The bounds on the length to which a text is c
 
 
 def packed(experiment: Experiment, scores: Scores, analysis: Analysis) -> Iterator[tuple[str, str]]:
-    """Each task's facts and each session, with the id by which report.js finds it."""
+    """Each task's facts each session and the index of sessions, with the id by which the page finds it."""
     run_state, findings = experiment.state, _findings(analysis)
     numbers = {name: number for number, name in enumerate(run_state.tasks)}
     for name, task in run_state.tasks.items():
         yield f"task-{numbers[name]}", _pack(task.ledger.facts)
+    index = []
     for score in scores.sessions:
         steps = Steps(experiment.records(score.id))
         steps.mark_stages(analysis.milestones.get(score.id, ()))
-        session = {"score": score, "task": numbers[score.task], "arm": run_state.entrant(score.entrant).arm}
-        replay = {"steps": _steps(steps, PAGE_TEXT // len(scores.sessions)), "disclosures": list(_disclosures(steps))}
-        notices = [step.event for step in steps.counted() if isinstance(step.event, e.FactAmended)]
-        yield f"session-{score.id}", _pack(session | replay | {"notices": notices} | findings[score.id])
+        steps.mark_candidates(findings[score.id]["candidates"])
+        session: dict[str, object] = {
+            "score": score,
+            "task": numbers[score.task],
+            "arm": run_state.entrant(score.entrant).arm,
+        }
+        disclosures, own = list(_disclosures(steps)), steps.counted()
+        session |= {
+            "steps": _steps(steps, PAGE_TEXT // len(scores.sessions)),
+            "disclosures": disclosures,
+            "notices": [step.event for step in own if isinstance(step.event, e.FactAmended)],
+            # Their words are in the steps.
+            "exchanges": [_decision(step.number, step.event) for step in own if isinstance(step.event, e.Answered)],
+            "undelivered": _undelivered(run_state.sessions[score.id]),
+        }
+        yield f"session-{score.id}", _pack(session | findings[score.id])
+        index.append(entry(score, run_state.tasks[score.task], findings[score.id], {fact for fact, *_ in disclosures}))
+    yield "index", _pack(index)
 
 
-def _findings(analysis: Analysis) -> dict[str, dict[str, list[object]]]:
-    found: dict[str, dict[str, list[object]]] = defaultdict(lambda: {name: [] for name in FINDINGS})
+def _decision(step: int, event: e.Answered) -> dict[str, object]:
+    exchange = event.exchange
+    return {"step": step, "selected": exchange.selected, "disclosed": exchange.disclosed, "withheld": exchange.withheld}
+
+
+def _undelivered(state: SessionState) -> str | None:
+    """Why the outcome is `not_submitted`, if it is."""
+    if state.outcome != "not_submitted" or not state.submitted:
+        return None
+    paths = ", ".join(plan_path(one.case) for one in state.verdicts[-1].cases if one.outcome == "not_submitted")
+    return f"No plan was taken from {paths} when {ENDINGS[state.submitted.ending]}."
+
+
+def _findings(analysis: Analysis) -> dict[str, dict[str, list[Any]]]:
+    found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {name: [] for name in (*FINDINGS, "missed")})
     for name in FINDINGS:
         for finding in getattr(analysis, name):
             found[finding.session][name].append(finding)
+    for missed in analysis.missed:
+        for session in missed.sessions:
+            found[session]["missed"].append(missed.fact)
     return found
 
 

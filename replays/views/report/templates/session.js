@@ -1,22 +1,22 @@
 // The session viewer. The address holds its state: #session=ID&step=N&tab=NAME.
 // Text from the log enters the page only as text nodes, never as markup.
-"use strict";
 
-const $ = (id) => document.getElementById(id);
 const dialog = $("session");
 const loaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 const words = (name) => name.replaceAll("_", " ");
 const figure = (value) => value?.toLocaleString("en-US", { maximumSignificantDigits: 8 }) ?? "-";
 const percent = (rate) => (rate === null ? "-" : `${(100 * rate).toFixed(2)}%`);
-const dollars = (cost) => (cost === null ? "cost unknown" : `$${cost.toFixed(2)}`);
+const dollars = (cost) => (cost === null ? "cost unknown" : `$${cost && cost < 0.1 ? cost.toPrecision(2) : cost.toFixed(2)}`);
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
+const TABS = [...dialog.querySelectorAll("[data-tab]")].map((button) => button.dataset.tab);
 const DIFF = { "+": "added", "-": "removed", "@": "hunk" };
 const CAUSES = {
   never_disclosed: "No question drew it out.",
   selector_missed: "The agent asked for it, and the simulator missed the question.",
   withheld: "It was selected, but the cap on facts held it back.",
+  notice_ignored: "A notice changed the rule, and the plan stayed as it was.",
   told: "The agent was told, and broke the rule anyway.",
   in_brief: "It is in the brief or the data.",
   unanchored: "No fact of the client's explains this.",
@@ -24,6 +24,7 @@ const CAUSES = {
 
 let session = null;
 let current = 1;
+let openedHere = false; // By a link in the page, so that one step back in history closes it.
 
 // Control characters, and the marks that reorder text, are spelt out.
 const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -37,8 +38,17 @@ function el(tag, className, ...children) {
 }
 
 function table(headings, rows) {
-  const row = (tag, cells) => el("tr", "", cells.map((cell) => el(tag, "", cell)));
-  return el("table", "", el("thead", "", row("th", headings)), el("tbody", "", rows.map((cells) => row("td", cells))));
+  const cell = (content, at) => {
+    const node = el("td", "text", content);
+    node.dataset.label = headings[at];
+    return node;
+  };
+  const head = el("thead", "", el("tr", "", headings.map((heading) => el("th", "text", heading))));
+  return el("table", "data", head, el("tbody", "", rows.map((cells) => el("tr", "", cells.map(cell)))));
+}
+
+function complain(problem) {
+  Object.assign($("problem"), { textContent: plain(problem), hidden: false });
 }
 
 async function unpack(id) {
@@ -55,20 +65,36 @@ const stepLink = (step, text, tone = "") =>
   Object.assign(el("a", tone, text ?? `step ${step}`), { href: address(step, "replay") });
 const eventLink = (seq, text) => stepLink(session.steps.findIndex((step) => step.seqs.includes(seq)) + 1, text);
 
-async function route() {
-  const hash = location.hash;
-  const wanted = new URLSearchParams(hash.slice(1));
-  const id = wanted.get("session");
-  if (id !== null && id !== session?.score.id) {
+async function openSession(wanted, event) {
+  const [hash, id] = [location.hash, wanted.get("session")];
+  if (id !== session?.score.id) {
     const found = await unpack(`session-${id}`);
     const facts = found && (await unpack(`task-${found.task}`));
     if (hash !== location.hash) return;
     session = found;
     if (session) fill(facts.map(amended));
   }
-  if (id === null || !session) return dialog.close();
-  if (!dialog.open) dialog.showModal();
-  show(Number(wanted.get("step")) || 1, wanted.get("tab"));
+  if (!session) {
+    dialog.close();
+    return complain(`This report has no session “${id}”.`);
+  }
+  if (!dialog.open) {
+    openedHere = Boolean(event);
+    dialog.showModal();
+  }
+  const [step, tab] = [wanted.get("step") ?? "1", wanted.get("tab") ?? "replay"];
+  show(Number(step) || 1, tab);
+  ($("replay").hidden ? dialog.querySelector("[aria-selected=true]") : $("step")).focus({ focusVisible: false });
+  if (Number(step) !== current) $("position").textContent += plain(` (there is no step “${step}”)`);
+  else if (!TABS.includes(tab)) $("position").textContent += plain(` (there is no tab “${tab}”)`);
+}
+
+// Closing takes the session out of the history, so that Back does not open it again.
+function leave(event) {
+  event.preventDefault();
+  if (openedHere) return history.back();
+  history.replaceState(null, "", location.href.split("#")[0]);
+  dialog.close();
 }
 
 function go(step, tab = "replay") {
@@ -103,12 +129,13 @@ function fill(facts) {
   const outcome = words(score.outcome) + (["error", "unfinished"].includes(score.outcome) ? ", unscored" : "");
   $("session-facts").replaceChildren(el("span", `pill ${score.outcome}`, outcome), summary.filter(Boolean).join(" · "));
   const broken = session.violations.map(({ rule, cause }) => `${rule ?? "a rule"} (${words(cause)})`).join(", ");
-  $("session-why").textContent = plain(score.cause ?? (broken && `Broke ${broken}`));
+  $("session-why").textContent = plain(score.cause ?? session.undelivered ?? (broken && `Broke ${broken}`));
   $("steps").replaceChildren();
   steps.forEach((step, index) => {
     const cells = [el("small", "", index + 1), el("small", "", step.stage), el("b", "", step.kind), el("span", "", step.title)];
     $("steps").append(Object.assign(el("li", toneOf(step), cells), { onclick: () => go(index + 1) }));
   });
+  $("asked").replaceChildren(asked());
   $("disclosures").replaceChildren(disclosures(facts));
   $("findings").replaceChildren(el("div", "", findings(facts)));
 }
@@ -124,13 +151,13 @@ function show(number, tab) {
   }
   const { steps } = session;
   current = Math.max(1, Math.min(Math.trunc(number), steps.length));
-  $("back").disabled = current === 1;
-  $("forward").disabled = current >= steps.length;
-  for (const button of dialog.querySelectorAll("[data-mark]")) button.disabled = !marked(button.dataset.mark, false);
+  // A button that was really disabled would lose the keyboard's focus.
+  $("back").ariaDisabled = current === 1;
+  $("forward").ariaDisabled = current >= steps.length;
+  for (const button of dialog.querySelectorAll("[data-mark]")) button.ariaDisabled = !marked(button.dataset.mark, false);
   $("position").textContent = steps.length ? `Step ${current} of ${steps.length}` : "This session never started.";
   $("step").replaceChildren(...(steps.length ? detail(steps[current - 1]) : []));
   $("step").scrollTop = 0;
-  ($("replay").hidden ? chosen : $("step")).focus({ focusVisible: false });
   $("steps").querySelector("[aria-current]")?.removeAttribute("aria-current");
   $("steps").children[current - 1]?.setAttribute("aria-current", "step");
   $("steps").children[current - 1]?.scrollIntoView({ block: "nearest" });
@@ -151,6 +178,20 @@ function block([label, text, style]) {
 
 // What the client knew, and what came of it
 
+const cue = ({ cue }) => cue && el("small", "", `The cue: ${cue.file} shows “${cue.shows}”. ${cue.why}`);
+
+function asked() {
+  const ids = (facts) => (facts.length ? el("code", "", facts.join(", ")) : "-");
+  const rows = session.exchanges.map(({ step, selected, disclosed, withheld }, at) => {
+    const { question, stage, taught, resolved } = session.questions[at];
+    const reply = session.steps[step - 1].blocks.find(([label]) => label === "Reply")?.[1];
+    const use = resolved ? "resolved" : taught.length ? "useful, not confirmed" : "drew no new required fact";
+    const held = withheld.map(({ fact, reason }) => `${fact} (${words(reason)})`);
+    return [[stepLink(step, question), el("small", "", `${stage} · ${use}`)], ids(selected), ids(held), ids(disclosed), el("p", "reply", reply)];
+  });
+  return rows.length ? table(["Question", "Selected", "Withheld", "Disclosed", "Said"], rows) : el("p", "empty", "No question reached the client.");
+}
+
 function disclosures(facts) {
   const broken = new Set(session.violations.flatMap((failure) => failure.facts));
   const rows = facts.map((fact) => {
@@ -160,21 +201,23 @@ function disclosures(facts) {
     const untold = !events.some(([, what]) => !what.startsWith("withheld")) && "never disclosed";
     const standing = fact.owner === "client" ? given || untold : `${words(fact.owner)}, not the client's`;
     const rules = [el("code", "", fact.rules.join(", ")), " ", broken.has(fact.id) && el("span", "pill failure", "broken")];
-    return [el("code", "", fact.id), fact.text || fact.description, rules, [standing && el("span", "pill", standing), links]];
+    return [el("code", "", fact.id), [fact.text || fact.description, !given && untold && cue(fact)], rules, [standing && el("span", "pill", standing), links]];
   });
   return table(["Fact", "What the client knows", "Rules", "In this session"], rows);
 }
 
 function findings(facts) {
-  const { score, violations, candidates, spoilt, questions, reviews } = session;
+  const { score, violations, candidates, spoilt, reviews } = session;
   const part = (title, headings, rows) => rows.length > 0 && [el("h3", "", title), table(headings, rows)];
-  const fate = ({ fact, cause, events, nearest }) => [
+  const fate = ({ fact, cause, events, nearest, ...rest }) => [
     el("p", "", el("code", "", fact), " ", facts.find(({ id }) => id === fact)?.text),
     el("small", "", words(cause), events.map((seq) => [", ", eventLink(seq)])),
     nearest.map(({ seq, question }) => el("small", "", "A question that came near: ", eventLink(seq, question))),
+    cue(rest),
   ];
   const parts = [
     score.cause && [el("h3", "", "Not the agent's doing, so not scored"), el("p", "", score.cause)],
+    session.undelivered && [el("h3", "", "Not submitted"), el("p", "", session.undelivered)],
     part("Broken rules", ["Rule", "Cause", "Facts behind it"], violations.map((failure) => [
       [el("code", "", failure.rule ?? "(none named)"), el("p", "", failure.message), el("small", "", `${counted(failure.count, "time")}, in ${failure.cases.join(", ")}`)],
       [el("b", "", words(failure.cause)), el("small", "", CAUSES[failure.cause])],
@@ -182,10 +225,8 @@ function findings(facts) {
     ])),
     part("Candidates, judged afterwards", ["When", "Working time", "Outcome", "Objective", "Q", "Broken rules"], candidates.map((one) => [
       [eventLink(one.seq), one.submitted && " (delivered)", one.seq === spoilt[0]?.best.seq && " (better than the one delivered)"],
-      clock(one.seconds), el("span", `pill ${one.outcome}`, words(one.outcome)), figure(one.objective), percent(one.quality), one.broken.join(", "),
-    ])),
-    part("Questions", ["Question", "Stage", "Confirmed resolution"], questions.map((one) => [
-      eventLink(one.seq, one.question), one.stage, one.resolved ? "yes" : "no",
+      clock(one.seconds), el("span", `pill ${one.outcome}`, words(one.outcome)), figure(one.objective), percent(one.quality),
+      [one.broken.join(", "), one.amended.length > 0 && el("small", "", `Changed by a later notice: ${one.amended.join(", ")}`)],
     ])),
     reviews.map((review) => part(`${review.by_model ? "Model-labelled" : "Labelled"} by ${review.source}`, ["Where", "Label", "Note"], [
       ...(review.chains ?? []).map((one) => [eventLink(one.opportunity), `Chain: ${"HCAEU".slice(0, one.steps.length) || "no hypothesis"}`, one.note]),
@@ -193,7 +234,7 @@ function findings(facts) {
       ...(review.misses ?? []).map((one) => [eventLink(one.question), `The selector missed ${one.fact}`, one.note]),
     ])),
   ].flat(Infinity).filter(Boolean);
-  return parts.length ? parts : el("p", "empty", "No broken rule, question or label.");
+  return parts.length ? parts : el("p", "empty", "No broken rule, candidate or label.");
 }
 
 // Controls
@@ -211,17 +252,14 @@ function press(event) {
 
 $("back").onclick = () => go(current - 1);
 $("forward").onclick = () => go(current + 1);
-$("close").onclick = () => dialog.close();
-for (const button of dialog.querySelectorAll("[data-mark]")) button.onclick = () => go(marked(button.dataset.mark, false));
+$("close").onclick = dialog.oncancel = leave;
+for (const button of dialog.querySelectorAll("[data-mark]")) button.onclick = () => go(marked(button.dataset.mark, false) || current);
 for (const button of dialog.querySelectorAll("[data-tab]")) button.onclick = () => go(current, button.dataset.tab);
-dialog.onclose = () => {
-  if (!dialog.open && location.hash.startsWith("#session=")) history.replaceState(null, "", location.href.split("#")[0]);
-};
-$("theme").onclick = () => {
-  const style = document.documentElement.style;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = dark ? "light" : "dark";
+dialog.onclick = (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey) return;
+  event.preventDefault(); // A link within a session adds nothing to the history.
+  go(Number(new URLSearchParams(link.hash.slice(1)).get("step")));
+  $("step").focus({ focusVisible: false });
 };
 addEventListener("keydown", press);
-addEventListener("hashchange", route);
-route();
