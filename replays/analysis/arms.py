@@ -1,21 +1,15 @@
-"""Which entrants compete with each other, and which are the same contestant in different arms."""
+"""Which entrants are the same contestant in different arms."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import structs
 
-from replays.scoring.scores import EntrantScore
 from replays.settings import Arm, Entrant
 from replays.state.run import RunState
 
 ARMS: tuple[Arm, ...] = ("no-ask", "ask", "told")  # From the least that an agent can know to the most.
-
-
-def leaderboard_order(entrants: Iterable[EntrantScore]) -> list[EntrantScore]:
-    """Arm by arm, with `ask` first."""
-    return sorted(entrants, key=lambda one: (one.arm, one.daq is None, -(one.daq or 0), -(one.feasibility or 0)))
 
 
 def counterparts(run_state: RunState) -> Iterator[tuple[str, dict[Arm, str]]]:

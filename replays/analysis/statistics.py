@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from replays.analysis import arms
-from replays.analysis.bootstrap import DIGITS, RESAMPLES, Bootstrap, best_quality, more_repeats, more_tasks
+from replays.analysis.bootstrap import RESAMPLES, Bootstrap, best_quality, more_repeats, more_tasks
 from replays.analysis.results import (
     ArmComparison,
     CostPoint,
@@ -21,6 +21,7 @@ from replays.analysis.results import (
 )
 from replays.scoring import metrics
 from replays.scoring.metrics import Trial
+from replays.scoring.ranking import places
 from replays.scoring.scores import EntrantScore, Scores
 from replays.state.run import RunState
 
@@ -42,14 +43,14 @@ class _Means:
 
 def statistics(scores: Scores, run_state: RunState, seed: int = 0) -> Statistics:
     bootstrap = Bootstrap(seed)
-    ranked = arms.leaderboard_order(scores.entrants)
+    ranked = scores.ranked
     trials: dict[str, list[Trial]] = {one.name: [] for one in ranked}
     for session in scores.sessions:
         if trial := session.trial:
             trials[session.entrant].append(trial)
     means = {name: _Means(own, scores.quality_cap) for name, own in trials.items()}
-    ranks = {f"{alpha:.1f}": _ranks(ranked, f"{alpha:.1f}") for alpha in metrics.ALPHAS}
     arm_of = {one.name: one.arm for one in ranked}
+    ranks = {f"{alpha:.1f}": _ranks(trials, arm_of, alpha) for alpha in metrics.ALPHAS}
     entrants = [_entrant(one, means[one.name], ranks, bootstrap) for one in ranked]
     pairs = (pair for pair in combinations(means, 2) if means[pair[0]].f.keys() & means[pair[1]].f.keys())
     return Statistics(
@@ -122,9 +123,11 @@ def _arms(
         yield ArmComparison(name, entrants, {arm: daq[one] for arm, one in entrants.items()}, asking, telling)
 
 
-def _ranks(entrants: Sequence[EntrantScore], alpha: str) -> dict[str, int]:
-    values = [(one, round(value, DIGITS)) for one in entrants if (value := one.daq_alpha[alpha]) is not None]
-    return {one.name: 1 + sum(z > own and other.arm == one.arm for other, z in values) for one, own in values}
+def _ranks(trials: Mapping[str, list[Trial]], arm_of: Mapping[str, str], alpha: float) -> dict[str, int]:
+    fields = (
+        {name: own for name, own in trials.items() if arm_of[name] == arm} for arm in dict.fromkeys(arm_of.values())
+    )
+    return {name: place.rank for field in fields for name, place in places(field, alpha).items()}
 
 
 def kendall_tau(first: Mapping[str, int], second: Mapping[str, int], arm: Mapping[str, str] = {}) -> float | None:
@@ -149,15 +152,15 @@ def _breakdowns(trials: Mapping[str, list[Trial]], run_state: RunState, bootstra
 
 
 def _frontier(scores: Scores, run_state: RunState) -> list[CostPoint]:
-    """Of the entrants with a priced model. A script costs nothing, and would hide all the rest."""
+    """Of the ranked entrants with a priced model, on the tasks that they share. A script would hide all the rest."""
     costs = defaultdict(list)
     for session in scores.sessions:
         if session.trial:
             costs[session.entrant].append(session.cost_usd or 0.0)
     points = sorted(
-        (fmean(costs[one.name]), one.daq, one.name, one.cost_is_lower_bound, run_state.entrant(one.name).arm)
+        (fmean(costs[one.name]), one.shared_daq, one.name, one.cost_is_lower_bound, run_state.entrant(one.name).arm)
         for one in scores.entrants
-        if one.model and one.cost_usd is not None and one.daq is not None
+        if one.model and one.cost_usd is not None and one.shared_daq is not None
     )
 
     def efficient(cost: float, daq: float, arm: str) -> bool:

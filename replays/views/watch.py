@@ -11,7 +11,7 @@ from rich.text import Text
 
 from replays import events as e
 from replays.log import Log
-from replays.state.run import RunState, SessionState
+from replays.state.run import Phase, RunState, SessionState
 from replays.terminal import dollars, table
 from replays.views.replay.keyboard import keyboard
 from replays.views.replay.session import Replay
@@ -19,7 +19,7 @@ from replays.views.replay.text import OUTCOMES, one_line
 from replays.views.replay.viewer import POLL_SECONDS, view
 
 KEYS = "↑↓ choose  space/b page  enter replay (q there comes back)  q quit"
-ORDER = ("working", "judging", "waiting", "done")
+ORDER: tuple[Phase, ...] = ("working", "judging", "waiting", "done")
 LONGEST = 200  # Characters of a command.
 
 

@@ -3,7 +3,14 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
+from benchmarks.stages.real import compared
+from tests.support import ROOT, SHARED, needs_shared
+
+
+@needs_shared
+def test_the_rules_agree_with_the_real_traces_that_they_were_tuned_on():
+    found = compared(SHARED / "blind-plays", ROOT / "benchmarks/stages/blind_plays.csv")
+    assert [where for some in found.values() for where, label, answer in some if label != answer] == []
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 import base64
 import csv
+import io
 import json
 import sqlite3
 import subprocess
@@ -51,6 +52,19 @@ def test_the_sheet_has_no_formula_and_no_zero_for_an_error(arena, log, tmp_path)
     ]
     assert rows[0]["entrant"] == f"'{FORMULA}"
     assert "\x1b" not in rows[2]["cause"]
+
+
+def test_sessions_questions_and_violations_are_flat_rows(arena, log):
+    def rows(form):
+        return list(csv.DictReader(io.StringIO(export(arena, log, form).stdout)))
+
+    first, second, *_ = rows("sessions")
+    assert (first["facts_required"], first["facts_obtained"], first["facts_missed"]) == ("2", "1", "height")
+    assert (second["case_outcomes"], second["case_objectives"]) == ("feasible", "mon=-10.0")
+    assert float(first["working_seconds"]) >= 0
+    (question,), (violation,) = rows("questions"), rows("violations")
+    assert (question["selected"], question["withheld"], question["useful"]) == ("weight; colour", "colour (cap)", "1")
+    assert (violation["entrant"], violation["rule"], violation["cause"]) == (f"'{FORMULA}", "height", "never_disclosed")
 
 
 def test_a_trajectory_is_the_conversation(arena, log, tmp_path):

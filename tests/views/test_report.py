@@ -3,14 +3,18 @@ import json
 import re
 import shutil
 import zlib
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.synthetic_log import made_up_run, write_log
 from replays import events as e
+from replays.analysis.experiment import analyze
+from replays.scoring.scores import score
 from replays.state.experiment import open_experiment
 from replays.views.report import packing
+from replays.views.report.content import full_content
 from replays.views.report.page import page
 from tests.analysis import story
 from tests.support import BEST, HEAVY, Arena, deliver
@@ -33,7 +37,12 @@ def visit(browser):
     tab, trouble, opened = browser.new_page(), [], set()
     tab.on("console", lambda message: trouble.append(message.text))
     tab.on("pageerror", lambda error: trouble.append(error))
-    tab.on("request", lambda request: request.url.split("#")[0] in opened or trouble.append(request.url))
+    tab.on(
+        "request",
+        lambda request: (
+            request.url.split("#")[0] in opened or request.url.startswith("data:") or trouble.append(request.url)
+        ),
+    )
 
     def open_report(path, address=""):
         opened.add(path.as_uri())
@@ -50,6 +59,12 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     Arena(folder)("report", eventful_log(folder / "run.db"), "--out", "report.html")
     return folder / "report.html"
+
+
+def html(log):
+    with open_experiment([log]) as experiment:
+        scores, analysis = score(experiment.state, experiment.head), analyze(experiment)
+        return "".join(page(full_content(scores, analysis), packing.packed(experiment, scores, analysis)))
 
 
 def test_from_the_grid_through_a_session(visit, report):
@@ -69,6 +84,9 @@ def test_from_the_grid_through_a_session(visit, report):
     tab.get_by_role("tab", name="Findings").click()
     expect(tab.locator("#findings")).to_contain_text(["never disclosed"])
     expect(tab.locator("#findings")).to_contain_text("better than the one delivered")
+    tab.get_by_role("tab", name="Questions").click()
+    cells = [re.compile("How heavy"), "weight, colour", "colour (cap)", "weight", re.compile("配送")]
+    expect(tab.locator("#asked td")).to_have_text(cells)
     tab.get_by_role("tab", name="Disclosures").click()
     fates = tab.locator("#disclosures td:last-child")
     expect(fates).to_have_text(["told, step 8amended, step 19", "never disclosed", re.compile(r"withheld \(cap\)")])
@@ -77,6 +95,7 @@ def test_from_the_grid_through_a_session(visit, report):
     expect(tab.locator("#step")).to_contain_text(f"How heavy? {MARKUP}")
 
     tab.keyboard.press("Escape")
+    expect(tab.locator("dialog")).to_be_hidden()
     tab.locator("#grid a.unfinished").click()
     expect(tab.locator("#position")).to_have_text("This session never started.")
     tab.go_back()
@@ -85,11 +104,61 @@ def test_from_the_grid_through_a_session(visit, report):
 
 def test_the_page_says_what_a_reader_must_know(visit, report):
     tab = visit(report)
-    for statement in "holds the tasks' hidden facts", "1 in error and 0 unfinished", f"model-labelled by {MARKUP}":
+    for statement in "holds the tasks' hidden facts", "1 in error and 0 unfinished", f"{MARKUP} (model-labelled)":
         expect(tab.locator("main")).to_contain_text(statement)
-    expect(tab.locator("#leaderboard tbody tr").first).to_contain_text(re.compile("__proto__.*50.00.*1 unscored", re.S))
+    expect(tab.locator("#leaderboard tbody tr").first).to_contain_text(re.compile("__proto__.*50.00", re.S))
     for chart in "How sure", "Where the score", "Alpha", "Cost frontier", "by stage", "Causes", "Kinds of", "funnel":
         expect(tab.locator("figure", has=tab.get_by_role("heading", name=chart)).first.locator("svg")).to_be_visible()
+
+
+def test_counts_and_filters_lead_to_their_sessions(visit, report):
+    tab = visit(report)
+    tab.locator("#table-broken-rules a").click()
+    expect(tab.locator("#list a")).to_have_text(["Session 1"])
+    for key, value, found in ("entrant", "__proto__", "24"), ("outcome", "error", "3"), ("missed", "weight", "2"):
+        tab.get_by_role("button", name="Clear").click()
+        expect(tab.locator("#found")).to_have_text("4 of 4 sessions.")
+        tab.locator(f"[name={key}]").select_option(value)
+        expect(tab.locator("#list a")).to_have_text([f"Session {number}" for number in found])
+    for link in tab.locator("table a[href^='#find']").all():
+        link.evaluate("link => link.click()")
+        expect(tab.locator("#list a").first).to_be_visible()
+        expect(tab.locator("#problem")).to_be_hidden()
+
+
+def test_a_bad_link_says_so(visit, report):
+    for address, where, words in (
+        ("#session=9", "#problem", "no session “9”"),
+        ("#find&task=nope", "#problem", "the task “nope”"),
+        ("#nowhere", "#problem", "leads to nothing"),
+        ("#session=2&step=99", "#position", "there is no step “99”"),
+    ):
+        expect(visit(report, address).locator(where)).to_contain_text(words)
+
+
+def test_tables_and_charts_are_saved_whole(visit, report, arena, tmp_path):
+    tab = visit(report)
+    arena("report", report.with_name("run.db"), "--figures", "out")
+
+    def saved(label):
+        with tab.expect_download() as download:
+            tab.get_by_label(label).click()
+        return download.value.path().read_bytes()
+
+    for suffix in "md", "tex", "csv":
+        assert saved(f"Save Leaderboard as .{suffix}") == (tmp_path / f"out/leaderboard.{suffix}").read_bytes()
+    svg = ElementTree.canonicalize(saved("Save Alpha curves as .svg"))
+    assert svg == ElementTree.canonicalize(from_file=tmp_path / "out/alpha.svg")
+    assert len(saved("Save Alpha curves as .png")) > 30_000  # A blank picture of this size would be far smaller.
+
+
+def test_a_session_with_no_plan_says_why(visit, arena, tmp_path):
+    log = story.write_log(
+        tmp_path / "run.db", [("x", "a", [e.Submitted("time", {}), e.Judged(story.verdict(20, None))])]
+    )
+    arena("report", log, "--out", "report.html")
+    why = visit(tmp_path / "report.html", "#session=1").locator("#session-why")
+    expect(why).to_have_text("No plan was taken from /output/tue.json when the time limit was reached.")
 
 
 def test_charts_follow_the_theme(visit, report):
@@ -113,7 +182,9 @@ def test_real_runs_combine(visit, arena, task, tmp_path):
     tab = visit(tmp_path / "both.html", "#session=1:1&tab=disclosures")
     expect(tab.get_by_role("row", name="zebrawood")).to_contain_text("told, step")
     tab.get_by_role("button", name="Close").click()
-    tab.get_by_role("link", name="crate 1 is too heavy").click()
+    tab.locator("#table-broken-rules a").click()
+    tab.get_by_role("link", name="Session 2:1", exact=True).click()
+    tab.get_by_role("tab", name="Findings").click()
     expect(tab.locator("#findings")).to_contain_text("The agent was told, and broke the rule anyway.")
 
 
@@ -137,16 +208,14 @@ def test_the_same_log_gives_the_same_bytes_anywhere(arena, tmp_path):
 
 def test_all_pass_is_shown_at_a_k_that_every_entrant_has(tmp_path):
     sessions = [(name, "a", story.deliver(20)) for name, repeats in (("x", 25), ("y", 24)) for _ in range(repeats)]
-    with open_experiment([story.write_log(tmp_path / "run.db", sessions)]) as experiment:
-        assert "All 20 pass" in "".join(page(experiment))
+    assert "All 20 pass" in html(story.write_log(tmp_path / "run.db", sessions))
 
 
 def test_only_the_longest_texts_are_cut_and_say_so(tmp_path, monkeypatch):
     monkeypatch.setattr(packing, "PAGE_TEXT", 5000)
     short, long = "s" * 1000, "first" + "x" * 50_000 + "last"
     log = session_log(tmp_path / "run.db", start(), e.CommandStarted(short), finished(long))
-    with open_experiment([log]) as experiment:
-        [packed] = re.findall('id="session-1">(.*?)<', "".join(page(experiment)))
+    [packed] = re.findall('id="session-1">(.*?)<', html(log))
     command, output, _ = json.loads(zlib.decompress(base64.b64decode(packed)))["steps"][1]["blocks"]
     assert command[1] == short
     assert re.fullmatch("firstx+\n.*characters left out.*\nx+last", output[1])

@@ -36,10 +36,10 @@ class Screen:
 
 
 @contextmanager
-def viewer(arena, *args, size=(30, 120)):
+def viewer(arena, *args, size=(30, 120), command="replay"):
     outer, inner = pty.openpty()
     termios.tcsetwinsize(inner, size)
-    argv, env = [sys.executable, "-m", "arena", "replay", *args], arena.env | {"TERM": "xterm"}
+    argv, env = [sys.executable, "-m", "arena", command, *args], arena.env | {"TERM": "xterm"}
     with subprocess.Popen(argv, env=env, stdin=inner, stdout=inner, stderr=inner) as process:
         try:
             yield Screen(process, outer, inner)
@@ -90,3 +90,23 @@ def test_following_a_live_session(arena, tmp_path):
         screen.shows("Step 3 of 3")
         screen.process.send_signal(signal.SIGINT)
         screen.ends(130)
+
+
+async def test_watch_follows_a_run_and_opens_a_replay(arena, tmp_path):
+    log = session_log(tmp_path / "run.db", start(), e.CommandStarted("python solve.py"))
+    with viewer(arena, log, command="watch", size=(12, 100)) as screen:
+        await trio.to_thread.run_sync(screen.shows, "$ python solve.py")
+        async with open_recorder(log) as recorder:
+            recorder.note("1", finished("ok"))
+            recorder.note("1", e.CommandStarted("python check.py"))
+        await trio.to_thread.run_sync(screen.shows, "$ python check.py")
+        await trio.to_thread.run_sync(screen.shows, "Step 3 of 3", "\n")
+        await trio.to_thread.run_sync(screen.shows, "enter replay", "q")
+        os.write(screen.outer, b"q")
+        screen.ends(0)
+
+
+def test_watch_into_a_pipe_prints_the_spend_and_the_queue(arena, log):
+    text = arena("watch", log).stdout
+    assert "1 queued, 3 done · $0.75 spent" in text
+    assert "queued, 1 of 1" in text and "error: rate limit" in text and "\x1b" not in text

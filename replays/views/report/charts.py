@@ -58,7 +58,7 @@ def heat(title: str, shares: Shares, columns: Sequence[str]) -> Markup | None:
         for row, own in enumerate(rows.values(), 1):
             if (share := own[at]) is not None:
                 tile = {"x": x + 1, "y": _middle(row) - 11, "width": side - 2, "height": 22, "rx": 3}
-                canvas.shape("rect", "", **tile, fill=ACCENT, opacity=f"{0.05 + 0.55 * share:.2f}")
+                canvas.shape("rect", **tile, fill=ACCENT, opacity=f"{0.05 + 0.55 * share:.2f}")
                 canvas.text(x + side / 2, _middle(row), f"{share:.0%}", "middle")
     return canvas.finish(_middle(len(rows)) + 16)
 

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from replays.analysis.results import RULES, Analysis
 from replays.scoring import metrics
-from replays.scoring.scoreboard import conditions
+from replays.scoring.scoreboard import ENDINGS, conditions
 from replays.scoring.scores import Scores
 from replays.state.run import Outcome
 from replays.terminal import counted
@@ -87,6 +87,7 @@ def _warnings(scores: Scores, analysis: Analysis) -> list[str]:
         for statement, applies in {
             f"{one.errors} in error and {one.unfinished} unfinished go unscored": one.errors or one.unfinished,
             f"DAQ covers {one.daq_tasks} of {counted(one.tasks, 'task')}": one.daq_tasks < one.tasks,
+            "not ranked, since it shares too few tasks with the others": one.rank is None and one.daq is not None,
             "its scores mix versions": one.mixed_versions,
             "its code ran outside the sandbox": one.trusted,
         }.items()
@@ -96,6 +97,7 @@ def _warnings(scores: Scores, analysis: Analysis) -> list[str]:
         "Sessions in which Q reached its cap": sum(one.capped for one in scores.sessions),
         "Sessions whose verdict has a caveat": sum(bool(one.caveats) for one in scores.sessions),
         "Sessions that were rejudged": sum(bool(one.superseded) for one in scores.sessions),
+        "Sessions that a limit, a refusal or a crash ended": sum(one.ending in ENDINGS for one in scores.sessions),
         "Tasks that were skipped": len(scores.skipped),
         "Sessions that are model-labelled": len({one.session for one in analysis.reviews if one.by_model}),
     }

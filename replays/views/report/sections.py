@@ -60,7 +60,8 @@ def sections(scores: Scores, analysis: Analysis) -> dict[str, Section]:
     order = [one.entrant for one in stats.entrants]
     hues = dict(zip(order, cycle(HUES)))
     arms = {arm: [name for name in order if arm_of[name] == arm] for arm in sorted(set(arm_of.values()))}
-    ranking, costs = [], []
+    ranking: list[Figure] = []
+    costs: list[Figure] = []
     for arm, names in arms.items():
         figure = partial(_figure, arm="" if list(arms) == ["ask"] else arm)
         ranking += _ranking(figure, analysis, names, hues)
@@ -124,7 +125,7 @@ def _costs(
 
 def _stages(analysis: Analysis) -> Iterator[Figure]:
     for one in list(conduct.asking(analysis))[1:]:
-        shares = {str(name): rates for name, *rates in one.rows}
+        shares = {str(name): [rate if isinstance(rate, float) else None for rate in rates] for name, *rates in one.rows}
         yield from _figure(one.name, one.title, one.note, partial(charts.heat, shares=shares, columns=STAGES))
 
 

@@ -18,7 +18,7 @@ class Canvas:
         self._title = title
         self._parts: list[str] = []
 
-    def shape(self, tag: str, content: str = "", **attributes: object) -> None:
+    def shape(self, tag: str, content: str = "", /, **attributes: object) -> None:
         written = (
             f'{name.strip("_").replace("_", "-")}="{round(value, 1) if isinstance(value, float) else value}"'
             for name, value in attributes.items()

@@ -14,6 +14,10 @@ from replays.views.tables.table import Cell, Kind, Table, parts, shown, value_of
 LONG_TEXT = 40  # Characters. A LaTeX column with more is wrapped.
 PAGE_ROWS = 36  # A LaTeX table cannot break across pages, so a longer one goes on in another.
 _MARKDOWN = re.compile(r"[\\`*_<>|&~$]|\](?=[(\[])")
+_STAND_INS = (
+    "".join(rf"\providecommand{{\{part}rule}}{{\hline}}" for part in ("top", "mid", "bottom")),
+    r"\providecommand{\resizebox}[3]{#3}",
+)
 _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -43,13 +47,13 @@ def markdown(table: Table) -> str:
 
 
 def latex(table: Table) -> str:
-    """It needs the packages booktabs and graphicx. A table that is wider than the line is scaled to fit."""
+    """With booktabs it has better rules, and with graphicx a wide table is scaled to fit. It compiles with neither."""
     kinds = list(table.columns.values())
     layout = "".join(_layout(kind, [row[at] for row in table.rows]) for at, kind in enumerate(kinds))
-    lines = [r"% Needs \usepackage{booktabs,graphicx}"]
+    lines = [r"% Best with \usepackage{booktabs,graphicx}"]
     for start in range(0, len(table.rows) or 1, PAGE_ROWS):
         caption = f"{table.title}, continued." if start else f"{table.title}. {table.note}"
-        lines += [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{_tex(caption)}}}"]
+        lines += [r"\begin{table}[htbp]", r"\centering", *_STAND_INS, rf"\caption{{{_tex(caption)}}}"]
         lines += [r"\smallskip\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [rf"\begin{{tabular}}{{{layout}}}", r"\toprule", _row(map(_tex, table.columns)), r"\midrule"]
         lines += (_row(map(_tex_cell, row, kinds)) for row in table.rows[start : start + PAGE_ROWS])

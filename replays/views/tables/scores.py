@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from replays.analysis.arms import ARMS, leaderboard_order
+from replays.analysis.arms import ARMS
 from replays.analysis.results import Difference, Statistics
 from replays.analysis.statistics import statistics
 from replays.scoring.scores import Scores
@@ -27,22 +27,25 @@ def written(scores: Scores, run_state: RunState, form: str) -> str:
 def leaderboard(scores: Scores, stats: Statistics) -> Table:
     """Every arm, one after the other."""
     own = {one.entrant: one for one in stats.entrants}
+    gaps = any(one.daq != one.shared_daq for one in scores.entrants)
     rows = (
         (
             one.name,
             one.arm,
-            own[one.name].ranks.get("1.0"),
+            one.rank,
+            *[one.shared_daq] * gaps,
             *(own[one.name].daq, own[one.name].feasibility, own[one.name].quality, one.daq_sd),
             Count(one.sessions - one.errors - one.unfinished, {"entrant": one.name, "with": "a score"}),
             Count(one.errors + one.unfinished, {"entrant": one.name, "with": "no score"}),
             one.input_tokens + one.output_tokens,
             one.cost_usd,
         )
-        for one in leaderboard_order(scores.entrants)
+        for one in scores.ranked
     )
-    heads = columns("text", "Entrant", "Arm") | columns("count", "Rank") | columns("estimate", "DAQ", "Feas", "Q_feas")
+    heads = columns("text", "Entrant", "Arm") | columns("count", "Rank") | columns("rate", *["Shared"] * gaps)
+    heads |= columns("estimate", "DAQ", "Feas", "Q_feas")
     heads |= columns("rate", "sd") | columns("count", "Scored", "Unscored", "Tokens") | columns("dollars", "Cost")
-    notes = [INTERVALS]
+    notes = [INTERVALS, *["Shared is the DAQ on the tasks that all ranked entrants have, and decides the rank."] * gaps]
     if scripts := [one.name for one in scores.entrants if one.scripted]:
         notes.append(f"Scripts, not models: {', '.join(scripts)}.")
     if low := [one.name for one in scores.entrants if one.cost_is_lower_bound]:
@@ -88,12 +91,13 @@ def comparisons(scores: Scores, stats: Statistics) -> Iterator[Table]:
         slices = list(group)
         if by != "arm" and len({one.value for one in slices}) > 1:
             heads = columns("text", by.title(), "Entrant") | columns("count", "Tasks", "Sessions")
+            heads |= {"Feas": "rate", "DAQ": "estimate"}
             rows = (
                 (s.value, s.entrant, s.tasks, Count(s.sessions, where), s.feasibility, s.daq)
                 for s in slices
                 for where in [{"entrant": s.entrant, by: s.value, "with": "a score"}]
             )
-            yield table(f"by-{by}", f"Scores by {by}", heads | {"Feas": "rate", "DAQ": "estimate"}, rows, INTERVALS)
+            yield table(f"by-{by}", f"Scores by {by}", heads, rows, INTERVALS)
 
 
 def reliability(stats: Statistics) -> Iterator[Table]:
