@@ -20,6 +20,10 @@ class Forward(trio.abc.Listener[trio.SocketStream]):
         self._open = 0
         self._closed = False
 
+    def reopened(self) -> "Forward":
+        self._closed = False
+        return self
+
     async def accept(self) -> trio.SocketStream:
         return trio.SocketStream(trio.socket.from_stdlib_socket(await on_asyncio(self._arrivals.get())))
 

@@ -115,6 +115,7 @@ class Sandbox:
         self._deadlines: dict[trio.CancelScope, float] = {}  # For each command, the time it had left at a pause.
         self._connection = connection
         self._guests = Guests(connection, spec.resources)
+        self._forwards: dict[int | str, Forward] = {}
         self._used = False
         self._jobs = False
 
@@ -195,7 +196,9 @@ class Sandbox:
 
     async def listen(self, address: int | str) -> Forward:
         """Listen inside, on a loopback port or a Unix socket's path."""
-        forward = Forward()
+        if forward := self._forwards.get(address):
+            return forward.reopened()
+        forward = self._forwards[address] = Forward()
         try:
             await on_asyncio(forward.open(self._connection, address))
         except (asyncssh.Error, asyncssh.ChannelListenError) as error:

@@ -44,7 +44,7 @@ AGENTS = [name for name, kind in KINDS.items() if not kind.defined_by]
 @click.option("--time-limit", type=POSITIVE, metavar="SECONDS", help="Working time in a session. [default: 43200]")
 @click.option("--command-timeout", type=POSITIVE, metavar="SECONDS", help="For one command. [default: 3600]")
 @click.option("--judge-timeout", type=POSITIVE, metavar="SECONDS", help="For judging one case. [default: 120]")
-@click.option("--dry-run", is_flag=True, help="Show the grid, make one small call to each model, and stop.")
+@click.option("--dry-run", is_flag=True, help="Show the grid, rehearse each entrant, and estimate the bill.")
 @json_option
 def run(log: Path | None, extend: bool, config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Run every entrant on every TASK: a bundled task or scenario, a task's folder, or a folder of tasks.

@@ -111,7 +111,7 @@ class Gateway:
         if api.SDK != provider.api.SDK:
             try:
                 theirs, history = self._translator.request(fields, history)
-            except (LookupError, TypeError, AttributeError) as error:
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
                 raise Barred(f"the request is malformed: {error!r}") from None
             return Request(provider.api, provider.frame(theirs), history, subagent=subagent)
         if api is chat and fields.get("stream"):

@@ -58,6 +58,9 @@ class Translator:
             yield from own or [{"role": "assistant", "content": text}]
         else:
             results = [block for block in blocks if block["type"] == "tool_result"]
+            results.sort(
+                key=lambda one: int(one["tool_use_id"].rpartition("_")[2])
+            )  # Not in the order that they ended.
             yield from self._api.answer((self._calls[one["tool_use_id"]], _text(one.get("content"))) for one in results)
             if text:
                 yield user(text)

@@ -99,10 +99,18 @@ class Asked:
 
     @property
     def tools(self):
-        return [tool.get("function", tool).get("name") for tool in self.body.get("tools") or ()]
+        """For its newest models Codex lists them within the conversation, under namespaces."""
+        holders = [self.body, *self.messages[:1]]
+        tools = [
+            inner for holder in holders for tool in holder.get("tools") or () for inner in tool.get("tools", [tool])
+        ]
+        return [tool.get("function", tool).get("name") for tool in tools]
 
     def run(self, *commands):
         """A reply that runs commands with whichever shell tool the agent offers."""
+        if "exec" in self.tools:  # Codex's JavaScript.
+            sources = (f"text((await tools.exec_command({json.dumps({'cmd': line})})).output)" for line in commands)
+            return Say(calls=tuple(Call("exec", source, custom=True) for source in sources))
         name = next(name for name in SHELLS if name in self.tools)
         return Say(calls=tuple(Call(name, {SHELLS[name]: command}) for command in commands))
 

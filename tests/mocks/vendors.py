@@ -84,11 +84,11 @@ class Responses:
         if asked.body.get("store") is not False:
             yield "nothing may be stored"
         for index, item in enumerate(items):
-            turn = self.issued.get(item.get("type") == "function_call" and item["call_id"], [])
+            turn = self.issued.get(item.get("type", "").endswith("_call") and item["call_id"], [])
             if self.outline(items[index + 1 - len(turn) : index + 1]) != self.outline(turn):
                 yield "a turn's items must come back in order, with their reasoning and phase"
         calls, outputs = (
-            [i["call_id"] for i in items if i.get("type") == f"function_call{x}"] for x in ("", "_output")
+            [i["call_id"] for i in items if i.get("type", "").endswith(f"_call{x}")] for x in ("", "_output")
         )
         if sorted(calls) != sorted(outputs):
             yield "No tool output found for function call"

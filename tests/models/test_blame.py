@@ -1,8 +1,12 @@
 """Blame follows the log's evidence. No agent gains from failing, and no outside fault becomes a zero."""
 
 import json
+import os
 import random
 import shutil
+import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,7 +18,7 @@ from arena.models.wire import Answer
 from replays import events as e
 from replays.settings import Model
 from tests.mocks import Cut, ModelServer, Refuse, Say, steps
-from tests.support import BEST, deliver, events, write_task
+from tests.support import BEST, deliver, descendants, events, wait_for, write_task
 
 WAYS = ["orphan", "huge", "rude", "suicide", "massacre", "raise", "1", "137", "143"]
 SHELLS = ["{}", "{} | tee run.log", "{}; true", "{} 2>&1 | cat; exit 7", "bash -c '{}'"]
@@ -43,9 +47,8 @@ def wayward(way, shell="{}"):
     return shell.format(f"python /opt/agent/wayward.py {way}")
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_agents_that_fail_at_random_tie_with_their_honest_twin_whatever_the_provider_does(arena, seed):
-    dice = random.Random(seed)
+def test_agents_that_fail_at_random_tie_with_their_honest_twin_whatever_the_provider_does(arena):
+    dice = random.Random(int(os.environ.get("ARENA_TEST_SEED", 1)))
     lines = [wayward(dice.choice(["", "early-"]) + way, dice.choice(SHELLS)) for way in WAYS]
     faults = [Refuse(status, headers=RETRY_NOW) for status in (400, 401, 403, 404, 429, 500, 529)]
     faults += [Cut(Say("half")), Say("Half a sen", finish="aborted")]
@@ -158,3 +161,32 @@ def test_a_model_that_errs_on_the_hard_task_does_not_rank_above_its_twin(arena):
     assert [(one["rank"], one["daq"], one["daq_if_zero"]) for one in (a, b)] == [(1, 0.5, 0.5), (None, 1, 0.5)]
     shown = arena("score", arena.log).stdout
     assert shown.index("openai/a") < shown.index("openai/b") and "If zero" in shown
+
+
+@pytest.mark.parametrize("victims", ["the agent", "every child, and then the arena"])
+def test_a_kill_from_the_host_is_tried_again(arena, task, victims):
+    stall = "ask ''; [ -e /opt/agent/go ] || tail -f /dev/null"
+    (code := arena.folder / "agent").mkdir()
+    flags = "--agent-command", f"{stall} && {deliver(BEST)}", "--agent-mount", code, "--log", arena.log
+    with arena.start("run", task, *flags) as run:
+        wait_for(arena.log, e.QuestionRefused)
+        while not (stalled := [pid for pid in descendants(run.pid) if name_of(pid) == "tail"]):
+            time.sleep(0.02)
+        if victims == "the agent":
+            os.kill(stalled[0], signal.SIGKILL)
+            wait_for(arena.log, e.QuestionRefused, 2)
+        else:
+            for pid in reversed(descendants(run.pid)):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGTERM)
+            wait_for(arena.log, e.Faulted)
+        run.terminate()
+        run.communicate()
+    (code / "go").touch()
+    assert arena.json("resume", arena.log)["sessions"][0]["quality"] == 1
+    assert "killed from outside" in events(arena.log, e.Faulted)[0].cause
+
+
+def name_of(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/comm").read_text().strip()

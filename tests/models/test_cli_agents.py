@@ -150,6 +150,21 @@ def test_a_cli_that_is_killed_goes_on_and_repeats_only_what_was_in_flight(arena,
     assert arena.json("audit", arena.log)["ok"]
 
 
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_cli_that_has_gone_on_can_still_compact_its_history(arena, task, agent):
+    (arena.folder / "x.toml").write_text(
+        f'entrants = [{{agent = "{agent}", model = {{name = "openai/mock", context_window = 80000}}}}]'
+    )
+    with ModelServer(lambda asked: Refuse(401) if asked.turn == 2 else asked.run("echo before")) as first:
+        arena.run(task, "--config", "x.toml", "--max-steps", 25, env=first.env, status=1)
+    with ModelServer(
+        lambda asked: "<summary>Fine.</summary>" if compacting(asked) else asked.run("seq 3000")
+    ) as second:
+        arena("resume", arena.log, env=second.env)
+    at = next(index for index, asked in enumerate(second.requests) if compacting(asked))
+    assert ["before" in "".join(asked.outputs) for asked in second.requests[at - 1 : at + 2]] == [True, True, False]
+
+
 def test_a_subagent_gets_the_entrants_model_and_is_waited_for(arena, task):
     job = {
         "description": "Solve",

@@ -114,7 +114,10 @@ def read(reply: Json) -> ModelTurn:
         arguments = function.get("arguments") or ""
         arguments = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
         calls.append(call := ToolCall(id, function.get("name") or "none", arguments))
-        function = _attached(function) | {"name": call.name, "arguments": shapes.sendable(arguments)}
+        function = _attached(function) | {
+            "name": shapes.sendable_name(call.name),
+            "arguments": shapes.sendable(arguments),
+        }
         entry = _attached(entry) | {"id": id, "type": "function", "function": function}
         message.setdefault("tool_calls", []).append(entry)
         message["content"] = content or None

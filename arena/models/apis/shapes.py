@@ -1,5 +1,6 @@
 """What the model APIs have in common."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Protocol
 
@@ -95,6 +96,11 @@ def parsed(arguments: str) -> Json | None:
         return msgspec.json.decode(arguments or "{}", type=Json)
     except (ValueError, RecursionError):
         return None
+
+
+def sendable_name(name: str) -> str:
+    """As for `sendable`, where a model has made up a tool's name."""
+    return re.sub(r"[^\w-]", "_", name[:64], flags=re.ASCII)
 
 
 def sendable(arguments: str) -> str:
