@@ -61,9 +61,10 @@ async def testimony(tester: TaskTester, task: Task, fact: Fact, witness: Witness
             return False, f"it fails even without the fact. {complaint(seems)}"
         rival = await tester.judge_case(task, case, task.verifier.reference_plans[case], terms)
         if rival.objective is not None:
-            if (loss := task.loss(seems.objective, rival.objective)) >= 0:
+            # A missing cost may make a dearer plan look merely as good. A missing rule must make one look better.
+            if (loss := task.loss(seems.objective, rival.objective)) > 0 or (loss == 0 and not fact.objective):
                 return False, "even without the fact it is no better than the reference"
-            gain = f"seems {-loss:.2%} better, "
+            gain = f"seems {-loss:z.2%} better, "
     truth = await tester.judge_case(task, case, plan)
     if truth.objective is not None:
         loss = task.loss(truth.objective, reference)

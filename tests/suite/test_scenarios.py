@@ -15,6 +15,7 @@ from scenarios.suite.catalog import recipes
 from scenarios.suite.draft import draft
 from scenarios.suite.stored import bundled_draft
 from verifiers.inside.episodes import play
+from verifiers.rules.kit import Misshapen
 from verifiers.verdict import Category
 
 PROBLEMS = {recipe.problem.name: recipe.problem for recipe in recipes()}
@@ -27,7 +28,10 @@ def broken_by(plan, rules, task, case):
     if task.type == "static":
         return {rule for rule, _ in rules.verify(case, plan, task.verifier.terms)}
     future, decisions = case.parent.parent / "future" / case.name, iter(plan)
-    _, result = play(rules.episode, case, future, task.verifier.terms, lambda state: next(decisions))
+    try:
+        _, result = play(rules.episode, case, future, task.verifier.terms, lambda state: next(decisions))
+    except Misshapen:
+        return {"format"}
     return {violation["rule"] for violation in result["violations"]}
 
 

@@ -69,14 +69,15 @@ def anneal(
     count, temperature, coldest = schedule
     cooling = (coldest / temperature) ** (1 / count)
     current, trial, best, least = state.copy(), state.copy(), state.copy(), cost
-    source, target = current.reshape(-1), trial.reshape(-1)
+    source, target, kept = current.reshape(-1), trial.reshape(-1), best.reshape(-1)
     for _ in range(count):
         tried = change(problem, trial)
         if tried < cost - temperature * log(1 - np.random.random()):
             cost = tried
             _copy(target, source)
-            if cost < least:
-                best, least = current.copy(), cost
+            if cost <= least:
+                least = cost
+                _copy(source, kept)
         else:
             _copy(source, target)
         temperature *= cooling
