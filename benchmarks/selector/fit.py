@@ -25,7 +25,7 @@ from orsim.words import is_chinese
 
 PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
 INTENT_PENALTY = 0.1
-TAKEN_OUT = 0.25  # How much a question counts as unanswerable when its facts are taken out of the ledger.
+TAKEN_OUT = 0.5  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 
 class Choice(NamedTuple):
