@@ -10,16 +10,27 @@ _VAGUE = terms(
     """constraint rule restriction requirement limit limitation condition policy regulation assumption hard soft
     business operational operating practical special specific important key main general additional further remaining
     hidden implicit unwritten unstated undocumented unusual missing missed overlooked forgotten besides beyond apart
-    know aware consider consideration account mind keep take need want tell told list give describe explain state
-    mention cover written brief data file plan planning solution schedule problem task project model feasible infeasible
+    know aware consider consideration mind keep take need want tell told list give describe explain state
+    mention written brief data file plan planning solution schedule problem task project model feasible infeasible
     feasibility valid invalid acceptable satisfy respect follow obey meet apply exist full complete already far still
     haven aren isn hasn didn like make sure exactly overall go continue say said elaborate repeat clarify mean strict
     always everything something thing detail fact information relevant matter share ask question discuss answer thanks
     thank ok okay really actually possible anyone kind sort type way enumerate summarise summarize summary provide walk
-    rest next left start finalise finalize submit build given got get ought affect involved particular etc ones
-    exception caveat catch gotcha pitfall surprise side extra real point case think work help useful"""
+    next finalise finalize submit given got get ought affect involved particular etc ones
+    exception caveat catch gotcha pitfall surprise side extra real point think help useful code flag field column meaning
+    interpret rate fee price charge duration figure value number amount parameter variable threshold coefficient factor
+    dependency component term total part element aspect  topic subject issue risk quirk trap trick nuance subtlety
+    overview comprehensive picture context background knowledge understand understanding insight advice tip guidance
+    practice reality world ground implement implementable reject rejected refuse accept wrong mistake error unhappy
+    people company organisation organization process procedure standard usual typical normal common different
+    change ever never must allow allowed permit forbid forbidden prohibit unknown secret reveal disclose undisclosed
+    obvious subtle minor major critical essential necessary relate related concern regard whatever somebody someone
+    nothing happen cause reason consultant client planner expert experience experienced colleague grateful appreciate
+    hello hi great good check verify validate ensure include add assume use handle look see read find watch item entity
+    input document specification scope secondary among many several various last final"""
 )
-_VAGUE_CHINESE = re.compile(
+_VAGUE_PHRASES = re.compile(
+    r"into account|account for|\bcovered\b|"
     "约束|规则|规定|规矩|限制|要求|条件|假设|政策|硬性|软性|业务|特殊|特别|具体|重要|关键|主要|额外|其他|其它|其余|别的|剩下|隐藏|隐含"
     "|遗漏|漏掉|忽略|知道|了解|注意|考虑|告诉|列出|列举|说明|说说|介绍|解释|提到|提及|简报|数据|文件|方案|计划|问题|任务|项目|模型"
     "|可行|满足|遵守|全部|所有|一切|完整|继续|补充|信息|细节|事项|事情|情况|相关|地方|更多|详细|谢谢|例外|方面|[没不再说讲给里中过些等]"
@@ -54,7 +65,7 @@ LIST = 4  # Textbook words.
 
 def subject(text: str) -> set[str]:
     """The terms that belong to some particular business."""
-    return terms(_VAGUE_CHINESE.sub(" ", _ABSTRACT.sub(" ", text))).keys() - _VAGUE.keys()
+    return terms(_VAGUE_PHRASES.sub(" ", _ABSTRACT.sub(" ", text))).keys() - _VAGUE.keys()
 
 
 def textbook_words(text: str) -> int:

@@ -35,7 +35,13 @@ _ITEM_BREAK = re.compile(
     r",? (?:such as|for example|e\.g\.,?) |[,:]\s+(?:and |or )?|\s(?:and|or)\s|、|比如|例如|或者?|以及|和",
     re.IGNORECASE,
 )
-_FILE = re.compile(r"[a-z0-9_/-]{1,80}\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])", re.IGNORECASE)
+_NAME = r"([a-z0-9_/-]{1,80})\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])"
+_FILE = re.compile(_NAME, re.IGNORECASE)
+# A file that is named only as the place where something was seen.
+_SOURCE = re.compile(
+    rf"\b(?:in|from|read|at) {_NAME}|\b{_NAME}(?= (?:\w+ )?(?:has|gives|shows|lists|says|marks)\b|\s?[里中])",
+    re.IGNORECASE,
+)
 
 
 class Part(NamedTuple):
@@ -68,10 +74,15 @@ def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
     own = [sentence for sentence in sentences if letters(sentence) not in brief]
     for sentence in own if len(copied) > CONTEXT or (copied and not own) else sentences:
         listed, stated = _LIST_MARKER.match(sentence), sentence.endswith((".", "!", "。")) and "?" in message
-        for clause in _CLAUSE_BREAK.split(_FILE.sub("the data", _LIST_MARKER.sub("", sentence))):
+        for clause in _CLAUSE_BREAK.split(_plain(sentence)):
             asks = _REQUESTS.search(clause) or (not stated and (listed or _ASKS.search(clause)))
             if clause.strip():
                 yield clause.strip(), bool(asks) and sentence not in copied
+
+
+def _plain(sentence: str) -> str:
+    sentence = _SOURCE.sub(lambda found: _FILE.sub("the data", found[0]), _LIST_MARKER.sub("", sentence))
+    return _FILE.sub(lambda found: f"the {found[1].replace('_', ' ')} file", sentence)
 
 
 def _items(clause: str) -> tuple[str, ...]:

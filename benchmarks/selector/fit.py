@@ -23,8 +23,10 @@ from orsim.offline.themes import OBJECTIVE
 from orsim.parts import parts
 from orsim.words import is_chinese
 
+GENERAL = tomllib.loads((HERE / "tuning/intents.toml").read_text())
 PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
 INTENT_PENALTY = 0.1
+EXAMPLE = 0.3  # How much an example counts. Authors make theirs differ, so one that is left out is unusually hard.
 TAKEN_OUT = 0.5  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 
@@ -68,12 +70,13 @@ def cases(facts: tuple[Fact, ...], questions: dict[str, set[str]], model: Model)
     for question, wanted in questions.items():
         vectors = vectors_of(index, asked := parts(question), keep=True)
         right = [number for number, fact in enumerate(facts) if fact.id in wanted]
+        weight = EXAMPLE if any(question in fact.questions for fact in facts) else 1
         for part in asked:
             query = query_of(part.text, part.context, vectors)
-            yield scoring.setting(index), Case(index.evidence(query, question), right, 1 / len(asked))
+            yield scoring.setting(index), Case(index.evidence(query, question), right, weight / len(asked))
             if len(asked) == len(right) == 1:
                 evidence = index.evidence(query, question, absent=right[0])
-                yield scoring.setting(index), Case(evidence, [], TAKEN_OUT)
+                yield scoring.setting(index), Case(evidence, [], weight * TAKEN_OUT)
 
 
 def all_cases(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Case]]:
@@ -102,7 +105,6 @@ def fit_ranking(found: list[tuple[str, Case]]) -> Iterator[tuple[str, Array]]:
 
 def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Array]]:
     """Each is fitted against the questions on a particular fact."""
-    general = tomllib.loads((HERE / "tuning/intents.toml").read_text())
     particular = [
         question
         for one in ledgers
@@ -116,8 +118,8 @@ def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Ar
         return list(map(scoring.intent_evidence, texts, embed_cached(model, list(map(glossed, texts)))))
 
     for name in scoring.INTENTS[1:]:
-        others = rows([*particular, *(text for kind, texts in general.items() if kind != name for text in texts)])
-        own = rows(general[name])
+        others = rows([*particular, *(text for kind, texts in GENERAL.items() if kind != name for text in texts)])
+        own = rows(GENERAL[name])
         choices = [Choice(np.array([0 * row, row]), [0]) for row in others]
         choices += [Choice(np.array([0 * row, row]), [1], (len(others) / len(own)) ** 0.5) for row in own]
         yield f"{name}, {model.name}", logit(choices, np.full(len(own[0]), INTENT_PENALTY))
@@ -127,13 +129,26 @@ def _may_ask_for_the_objective(question: str, facts: list[Fact]) -> bool:
     return any(fact.objective for fact in facts) and bool(OBJECTIVE.asked.search(question))
 
 
-PLAYED = {path.stem for path in (HERE / "tuning/played").glob("*.toml")}
+PLAYED = {path.stem for path in HERE.glob("tuning/[pb]*/*.toml")}
+
+
+def with_long_facts(one: Labelled) -> Labelled:
+    """With its facts run together in sixes, since those of the public benchmark are that long."""
+    groups = [one.facts[at : at + 6] for at in range(0, len(one.facts), 6)]
+    long = [
+        Fact(f"{at}", " ".join(f"{fact.description} {fact.text}" for fact in some))
+        for at, some in enumerate(groups[:2])
+    ]
+    names = {fact.id: merged.id for merged, some in zip(long, groups, strict=False) for fact in some}
+    questions = {question: {names.get(name, name) for name in wanted} for question, wanted in one.questions.items()}
+    return Labelled(questions, (*long, *one.facts[12:]))
 
 
 def tuning(model: Model) -> list[Labelled]:
     """The multilingual model needs few English ledgers."""
-    english, played = list(labelled("tuning/english")), list(labelled("tuning/played"))
-    return [*played, *english] if model is ENGLISH else [*played, *english[::3], *labelled("tuning/chinese")]
+    english, played = list(labelled("tuning/english")), [*labelled("tuning/played"), *labelled("tuning/bundled")]
+    own = english if model is ENGLISH else [*english[::3], *labelled("tuning/chinese")]
+    return [*played, *own, *map(with_long_facts, own[::4])]
 
 
 def main() -> None:

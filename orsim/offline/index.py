@@ -15,7 +15,7 @@ from orsim.offline.models import Model
 from orsim.offline.themes import SHOP_TALK, THEMES
 from orsim.words import content_words, is_chinese, terms
 
-PASSAGE = 400  # Characters, or a third as many in Chinese. One vector blurs a longer text, so it is matched in pieces.
+PASSAGE = 250  # Characters, or a third as many in Chinese. A longer fact is matched sentence by sentence.
 RIDGE = 0.3
 CLOSE = 0.6  # Likeness beyond this marks the same question in other words.
 KINDS = DESCRIPTION, PASSAGES, EXAMPLE = range(3)
@@ -67,8 +67,15 @@ class Index:
         wording, unknown = self._by_wording(query, owns)
         named = self._signs[present] * [bool(theme.asked.search(query.text)) for theme in THEMES]
         kinds = np.array([(fact.in_brief, fact.owner != "client", bool(fact.follows)) for fact in self.facts])[present]
-        whole = [*unknown, (self._shop_talk @ query.vector).max(), np.log1p(len(subject(query.text))), 1]
+        whole = [*unknown, (self._shop_talk @ query.vector).max(), *self._anchors(query, owns), 1]
         return Evidence(np.column_stack([*meaning, *wording, named.max(axis=1), kinds]), np.array(whole))
+
+    def _anchors(self, query: Query, owns: Array) -> list[float]:
+        """How far the question names things that are particular to a business, and to this one."""
+        named = subject(" ".join(query.words.values()))
+        columns = [self._columns[term] for term in named if term in self._columns]
+        known = (owns.any(axis=0) @ self._holds[:, columns] > 0).sum()
+        return [np.log1p(len(named)), np.log1p(known), known > 0]
 
     def _by_meaning(self, vector: Array, owns: Array) -> list[Array]:
         likeness = self._vectors @ vector
@@ -87,6 +94,7 @@ class Index:
             np.maximum(np.maximum(example, description) - CLOSE, 0),
             owns @ shares,
             centroids @ vector,
+            np.log((owns & (self._kinds == PASSAGES)).sum(axis=1)),  # A long fact's centroid is far from everything.
             unit(owns @ self._centred) @ centred,
             _best(self._centred @ centred, owns),
             centroids @ self._shop_talk.mean(axis=0),  # Some facts are close to whatever a planner asks.
@@ -127,7 +135,9 @@ def _best(scores: Array, owns: Array) -> Array:
 
 def _rows(fact: Fact) -> list[tuple[int, str]]:
     heading = fact.description or " ".join(content_words(fact.id.rpartition(".")[2]))
-    pieces = textwrap.wrap(re.sub(r"\s+", " ", fact.text), PASSAGE // 3 if is_chinese(fact.text) else PASSAGE)
+    limit = PASSAGE // 3 if is_chinese(fact.text) else PASSAGE
+    sentences = re.split(r"(?<=[.!?])\s+|(?<=。)|\n", fact.text) if len(fact.text) > limit else [fact.text]
+    pieces = dict.fromkeys(piece for sentence in sentences for piece in textwrap.wrap(sentence, limit))
     passages = [f"{heading}. {piece}" if heading else piece for piece in pieces] or [heading]
     return [
         (DESCRIPTION, fact.description or passages[0]),

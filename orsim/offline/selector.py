@@ -10,23 +10,25 @@ from orsim.offline.embedding import embed, embed_cached, one_thread
 from orsim.offline.encoders import Array, unit
 from orsim.offline.glossary import glossed
 from orsim.offline.index import Index, Query, index_of
-from orsim.offline.models import model_for
+from orsim.offline.models import ENGLISH, MULTILINGUAL, model_for
 from orsim.offline.scoring import Ranking, intent, rank
-from orsim.offline.themes import EXCEPTION, REFERS_BACK
+from orsim.offline.themes import EXCEPTION, REFERS_BACK, THEMES
 from orsim.parts import MAX_PARTS, Part, parts
 from orsim.words import terms
 
-MIN_FISHING = 0.6
+MIN_FISHING = 0.22
+FISHING_SHARE = 0.6  # Of the chance that there is an answer: a question that fits a fact well may sound more general.
 MIN_OBJECTIVE = 0.5
-MIN_ANSWERABLE = 0.3
-# The rest are bars for the chance that there is an answer, and that this fact is it.
-MIN_REQUIRED = 0.08  # For a runner-up that it would cost a score to miss.
-MIN_OTHER = 0.25  # For any other runner-up, and for an exception to the best fact, which is not to be volunteered.
-MIN_ITEM = 0.6  # For a member of a list to draw a fact of its own.
+MIN_ANSWERABLE = {ENGLISH: 0.3, MULTILINGUAL: 0.2}
+# These are bars for the chance that there is an answer, and that this fact is it.
+MIN_REQUIRED = 0.06  # For a runner-up that it would cost a score to miss.
+MIN_OTHER = 0.2  # For any other runner-up.
+MIN_ITEM = 0.3  # For a member of a list to draw a fact of its own.
 MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
+OVER_RULE = 1.5  # How many times likelier than its rule an exception must be, so that it is not volunteered.
 GLOSS_WEIGHT = 0.4
-CONTEXT_WEIGHT = 0.15
-REFERRED_WEIGHT = 0.6  # Of the context, where a part cannot be understood without it.
+CONTEXT_WEIGHT = 0.35
+REFERRED_WEIGHT = 0.8  # Of the context, where a part cannot be understood without it.
 
 
 def select(
@@ -80,24 +82,27 @@ def _answer(
     query = query_of(part.text, part.context, vectors)
     if EXCEPTION.search(part.text):
         if subject(EXCEPTION.sub(" ", f"{part.context} {part.text}")):
-            facts = _likely(rank(index, query, without))
+            facts = _likely(index, rank(index, query, without))
             return [*_exceptions(index, [fact.follows or fact.id for fact in facts[:1]]), *facts]
         return _exceptions(index, before) if before else None
     meant = intent(index.model, part.text, vectors[part.text])
     if meant["objective"] >= MIN_OBJECTIVE and (headline := _headline(index)):
         return headline
-    if is_catch_all(part.text) or (meant["fishing"] >= MIN_FISHING and not _is_particular(index, part, query)):
+    ranking = rank(index, query, without)
+    vague = not subject(part.text) and not any(theme.asked.search(part.text) for theme in THEMES)
+    fishing = vague or meant["fishing"] >= max(MIN_FISHING, FISHING_SHARE * ranking.answerable)
+    if is_catch_all(part.text) or (fishing and not _refers_back(index, part, query)):
         return None
-    return [*_likely(rank(index, query, without)), *_for_items(index, part, vectors, without)]
+    return [*_likely(index, ranking), *_for_items(index, part, vectors, without)]
 
 
 def _exceptions(index: Index, rules: Sequence[str]) -> list[Fact]:
     return [fact for fact in index.facts if fact.follows in rules]
 
 
-def _is_particular(index: Index, part: Part, query: Query) -> bool:
+def _refers_back(index: Index, part: Part, query: Query) -> bool:
     """A bare "Why is that?" is as particular as what it refers to."""
-    if not (part.context and _leans_on_context(part.text)):
+    if not (subject(part.context) and _leans_on_context(part.text)):
         return False
     return intent(index.model, part.context, query.vector)["fishing"] < MIN_FISHING
 
@@ -113,16 +118,22 @@ def _headline(index: Index) -> list[Fact]:
     return [next(match.fact for match in ranking.matches if match.fact in tied), tied[0]]
 
 
-def _likely(ranking: Ranking) -> list[Fact]:
-    best, *rest = ranking.matches
-    if ranking.answerable < MIN_ANSWERABLE:
+def _likely(index: Index, ranking: Ranking) -> list[Fact]:
+    answerable, ranked = ranking
+    chances = {fact.id: chance for fact, chance in ranked}
+    matches = [
+        (fact, chance * answerable)
+        for fact, chance in ranked
+        if chance > OVER_RULE * chances.get(fact.follows or "", 0)
+    ]
+    if not matches or answerable < MIN_ANSWERABLE[index.model]:
         return []
-    facts = [best.fact] if best.fact.owner == "client" or best.chance * ranking.answerable >= MIN_REFUSAL else []
-    for fact, chance in rest:
-        least = MIN_REQUIRED if fact.required and fact.follows != best.fact.id else MIN_OTHER
-        if chance * ranking.answerable >= least and fact.owner == "client":
-            facts.append(fact)
-    return facts
+    (best, chance), *rest = matches
+    return [best] * (best.owner == "client" or chance >= MIN_REFUSAL) + [
+        fact
+        for fact, chance in rest
+        if fact.owner == "client" and chance >= (MIN_REQUIRED if fact.required else MIN_OTHER)
+    ]
 
 
 def _for_items(index: Index, part: Part, vectors: dict[str, Array], without: str | None) -> Iterator[Fact]:

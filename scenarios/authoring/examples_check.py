@@ -9,7 +9,7 @@ from orsim.words import is_english_or_chinese
 from scenarios.authoring.results import CheckResult, passes_unless
 from scenarios.task import Task
 
-LEAST_FOUND = 0.8  # Lower than what an agent meets, since each question is matched with one example fewer.
+LEAST_FOUND = 0.7  # Lower than what an agent meets: authors make a fact's examples differ from each other.
 LISTED = 12
 
 

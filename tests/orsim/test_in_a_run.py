@@ -85,3 +85,17 @@ def test_an_author_can_hear_the_amended_version(arena, tmp_path):
 def test_the_public_example(arena):
     exchange = arena.json("ask", SHARED / "example-task", "How full can the kiln be, and which algorithm should I use?")
     assert (exchange["disclosed"], exchange["withheld"][0]["reason"]) == (["kiln.clearance"], "or_expert")
+
+
+def test_a_missing_model_is_found_before_any_paid_call(arena, task):
+    with ModelServer(lambda _: pytest.fail("a call was made")) as server:
+        env = server.env | {"ARENA_CACHE": str(arena.folder / "empty"), "HF_HUB_OFFLINE": "1"}
+        refusal = arena("run", task, "--model", "openai/mock", "--log", arena.log, env=env, status=2)
+    assert "could not be fetched" in refusal.stderr and not arena.log.exists()
+
+
+def test_the_fisher_learns_no_rule_and_fails(arena):
+    [entrant] = arena.run("grocery-store-runs", "--size", "demo", "--agent", "fisher")["entrants"]
+    ledger = events(arena.log, e.TaskLoaded)[0].ledger
+    told = {fact for answer in events(arena.log, e.Answered) for fact in answer.exchange.disclosed}
+    assert (entrant["daq"], told) == (0, {ledger.objectives[0].id})
