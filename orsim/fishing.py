@@ -10,24 +10,24 @@ _VAGUE = terms(
     """constraint rule restriction requirement limit limitation condition policy regulation assumption hard soft
     business operational operating practical special specific important key main general additional further remaining
     hidden implicit unwritten unstated undocumented unusual missing missed overlooked forgotten besides beyond apart
-    know aware consider consideration mind keep take need want tell told list give describe explain state
-    mention written brief data file plan planning solution schedule problem task project model feasible infeasible
-    feasibility valid invalid acceptable satisfy respect follow obey meet apply exist full complete already far still
-    haven aren isn hasn didn like make sure exactly overall go continue say said elaborate repeat clarify mean strict
-    always everything something thing detail fact information relevant matter share ask question discuss answer thanks
-    thank ok okay really actually possible anyone kind sort type way enumerate summarise summarize summary provide walk
-    next finalise finalize submit given got get ought affect involved particular etc ones
-    exception caveat catch gotcha pitfall surprise side extra real point think help useful code flag field column meaning
-    interpret rate fee price charge duration figure value number amount parameter variable threshold coefficient factor
-    dependency component term total part element aspect  topic subject issue risk quirk trap trick nuance subtlety
-    overview comprehensive picture context background knowledge understand understanding insight advice tip guidance
-    practice reality world ground implement implementable reject rejected refuse accept wrong mistake error unhappy
-    people company organisation organization process procedure standard usual typical normal common different
-    change ever never must allow allowed permit forbid forbidden prohibit unknown secret reveal disclose undisclosed
-    obvious subtle minor major critical essential necessary relate related concern regard whatever somebody someone
-    nothing happen cause reason consultant client planner expert experience experienced colleague grateful appreciate
-    hello hi great good check verify validate ensure include add assume use handle look see read find watch item entity
-    input document specification scope secondary among many several various last final"""
+    know aware consider consideration mind keep take need want tell told list give describe explain state mention
+    written brief data file plan planning solution schedule problem task project model feasible infeasible feasibility
+    valid invalid acceptable satisfy respect follow obey meet apply exist full complete already far still haven aren
+    isn hasn didn like make sure exactly overall go continue say said elaborate repeat clarify mean strict always
+    everything something thing detail fact information relevant matter share ask question discuss answer thanks thank
+    ok okay really actually possible anyone kind sort type way enumerate summarise summarize summary provide walk next
+    finalise finalize submit given got get ought affect involved particular etc ones exception caveat catch gotcha
+    pitfall surprise side extra real point think help useful code flag field column meaning interpret rate fee price
+    charge duration figure value number amount parameter variable threshold coefficient factor dependency component
+    term total part element aspect topic subject issue risk quirk trap trick nuance subtlety overview comprehensive
+    picture context background knowledge understand understanding insight advice tip guidance practice reality world
+    ground implement implementable reject rejected refuse accept wrong mistake error unhappy people company
+    organisation organization process procedure standard usual typical normal common different change ever never must
+    allow allowed permit forbid forbidden prohibit unknown secret reveal disclose undisclosed obvious subtle minor
+    major critical essential necessary relate related concern regard whatever somebody someone nothing happen cause
+    reason consultant client planner expert experience experienced colleague grateful appreciate hello hi great good
+    check verify validate ensure include add assume use handle look see read find watch item entity input document
+    specification scope secondary among many several various last final"""
 )
 _VAGUE_PHRASES = re.compile(
     r"into account|account for|\bcovered\b|"

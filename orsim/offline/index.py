@@ -38,6 +38,7 @@ class Index:
 
     def __init__(self, facts: tuple[Fact, ...], model: Model) -> None:
         self.facts, self.model = facts, model
+        self.has_examples = 2 * sum(bool(fact.questions) for fact in facts) > len(facts)
         rows = [(number, *row) for number, fact in enumerate(facts) for row in _rows(fact)]
         owners, kinds, self._texts = zip(*rows, strict=True)
         self._owns = np.arange(len(facts))[:, None] == np.array(owners)

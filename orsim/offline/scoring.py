@@ -35,8 +35,7 @@ def weights() -> dict[str, list[float]]:
 
 def setting(index: Index) -> str:
     """Which weights serve: the evidence counts differently with each model, and where facts have example questions."""
-    examples = 2 * sum(bool(fact.questions) for fact in index.facts) > len(index.facts)
-    return f"{index.model.name} {'with' if examples else 'without'} examples"
+    return f"{index.model.name} {'with' if index.has_examples else 'without'} examples"
 
 
 def rank(index: Index, query: Query, without: str | None = None) -> Ranking:

@@ -19,9 +19,10 @@ from orsim.words import terms
 MIN_FISHING = 0.22
 FISHING_SHARE = 0.6  # Of the chance that there is an answer: a question that fits a fact well may sound more general.
 MIN_OBJECTIVE = 0.5
-MIN_ANSWERABLE = {ENGLISH: 0.3, MULTILINGUAL: 0.2}
+MIN_ANSWERABLE = {ENGLISH: 0.3, MULTILINGUAL: 0.25}
 # These are bars for the chance that there is an answer, and that this fact is it.
-MIN_REQUIRED = 0.06  # For a runner-up that it would cost a score to miss.
+MIN_REQUIRED = 0.075  # For a runner-up that it would cost a score to miss,
+MIN_REQUIRED_WITH_EXAMPLES = 0.05  # and the same where examples leave fewer facts in doubt.
 MIN_OTHER = 0.2  # For any other runner-up.
 MIN_ITEM = 0.3  # For a member of a list to draw a fact of its own.
 MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
@@ -129,10 +130,9 @@ def _likely(index: Index, ranking: Ranking) -> list[Fact]:
     if not matches or answerable < MIN_ANSWERABLE[index.model]:
         return []
     (best, chance), *rest = matches
+    required = MIN_REQUIRED_WITH_EXAMPLES if index.has_examples else MIN_REQUIRED
     return [best] * (best.owner == "client" or chance >= MIN_REFUSAL) + [
-        fact
-        for fact, chance in rest
-        if fact.owner == "client" and chance >= (MIN_REQUIRED if fact.required else MIN_OTHER)
+        fact for fact, chance in rest if fact.owner == "client" and chance >= (required if fact.required else MIN_OTHER)
     ]
 
 
