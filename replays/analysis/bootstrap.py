@@ -52,7 +52,8 @@ class Bootstrap:
         if np.count_nonzero(below) < 2:
             return Estimate(value)
         seen, unseen = self._weights(len(above), weight)
-        tops, bottoms = (np.einsum("rt,t->r", seen, np.array(part)) for part in (above, below))
+        tasks = np.array(sorted(zip(above, below, strict=True)))  # So that the same results give the same interval.
+        tops, bottoms = (np.einsum("rt,t->r", seen, part.copy()) for part in tasks.T)
         unseen = unseen * fmean(filter(None, below))
         rank = int(TAIL * RESAMPLES)
         low, high = (

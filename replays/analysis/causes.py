@@ -50,7 +50,7 @@ def failures(
         fates = {
             fact.id: _amended_fate(fact.id, amended[fact.id], told, records, cases)
             if fact.id in amended
-            else _fate(fact, told, asked, reviews)
+            else _fate(fact, ledger, told, asked, reviews)
             for fact in facts
         }
         # What the client would never say is no excuse where the client's own facts explain the rule.
@@ -97,7 +97,7 @@ def _acts(event: e.Event) -> bool:
 
 
 def _fate(
-    fact: Fact, told: Mapping[str, list[int]], asked: Mapping[int, Exchange], reviews: Sequence[Review]
+    fact: Fact, ledger: Ledger, told: Mapping[str, list[int]], asked: Mapping[int, Exchange], reviews: Sequence[Review]
 ) -> FactFate:
     if fact.in_brief or fact.owner == "dataset":
         return FactFate(fact.id, "in_brief", ())
@@ -106,7 +106,9 @@ def _fate(
     if capped := [seq for seq, one in asked.items() if (fact.id, "cap") in ((w.fact, w.reason) for w in one.withheld)]:
         return FactFate(fact.id, "withheld", tuple(capped))
     missed = _missed(fact.id, reviews)
-    return FactFate(fact.id, "selector_missed" if missed else "never_disclosed", missed, nearest(fact, asked), fact.cue)
+    return FactFate(
+        fact.id, "selector_missed" if missed else "never_disclosed", missed, nearest(fact, ledger, asked), fact.cue
+    )
 
 
 def _missed(fact: str, reviews: Sequence[Review]) -> tuple[int, ...]:

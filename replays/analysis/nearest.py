@@ -1,12 +1,13 @@
 """The questions that came near a fact without drawing it."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
 
 from orsim.exchange import Exchange
-from orsim.ledger import Fact
+from orsim.ledger import Fact, Ledger
 from replays.analysis.results import Nearby
 
 MOST = 3
@@ -17,12 +18,19 @@ _SMALL_WORDS = re.compile(
 )
 
 
-def nearest(fact: Fact, asked: Mapping[int, Exchange]) -> tuple[Nearby, ...]:
+def nearest(fact: Fact, ledger: Ledger, asked: Mapping[int, Exchange]) -> tuple[Nearby, ...]:
     """By shared word stems, and not by the selector's own measure, whose misses these are meant to show."""
-    topic = _stems(f"{fact.id} {fact.description} {fact.text}")
-    shares = {seq: len(stems & topic) / len(stems) for seq, one in asked.items() if (stems := _stems(one.question))}
+    # A word that many of the task's facts have, such as "lorry", points to none of them.
+    counts = Counter(stem for one in ledger.facts for stem in _topic(one))
+    common = {stem for stem, count in counts.items() if count > max(2, len(ledger.facts) / 4)}
+    questions = {seq: _stems(one.question) - common for seq, one in asked.items()}
+    shares = {seq: len(stems & _topic(fact)) / len(stems) for seq, stems in questions.items() if stems}
     near = sorted((seq for seq in shares if shares[seq] >= NEAR), key=lambda seq: -shares[seq])
     return tuple(Nearby(seq, asked[seq].question) for seq in near[:MOST])
+
+
+def _topic(fact: Fact) -> frozenset[str]:
+    return _stems(f"{fact.id} {fact.description} {fact.text}")
 
 
 @lru_cache(maxsize=4096)

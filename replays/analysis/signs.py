@@ -11,7 +11,7 @@ MAX_READ = 256 << 10
 SOURCE = re.compile(r"\.(py|sh|bash|c|cc|cpp|rs|go|jl|js|java|r|mzn|mod|lp|mps)\Z", re.IGNORECASE)
 ROUND_PLAN = re.compile(r"(^/output/|plan|decision|solution)[^/]{0,30}\.json\Z")
 
-_COMMENT = re.compile(r"(?m)^[ \t]*(#|//).*$")
+_COMMENT = re.compile(r"(?m)^[ \t]*(#(?!include)|//).*$")
 _MODEL = re.compile(
     r"\b(CpModel|RoutingModel|ConcreteModel|AbstractModel|LpProblem|Model|ModelBuilder|Problem|ProblemData|linprog|milp"
     r"|minimize\w{0,9}|linear_sum_assignment|differential_evolution|dual_annealing|basinhopping|SimpleMinCostFlow"
@@ -26,6 +26,8 @@ _SEARCH = re.compile(
     re.IGNORECASE,
 )
 _STILL_FITS = re.compile(r"(if|while) [^\n:+]{1,80} \+ [^\n:<>]{1,60}[<>]")  # The heart of a greedy construction.
+# Nobody compiles code just to look at data.
+_HOT_LOOP = re.compile(r"(#include ?<|@(numba\.|nb\.)?n?jit\b)(?s:.{0,5000}?)\b(for|while)\b")
 _COMPARES = re.compile(r"[\w)\]] ?[<>]=? ?[\w(]")
 # Code that looks at data often has one or two of these, and a heuristic seldom has fewer than three.
 _TRAITS = (
@@ -88,7 +90,7 @@ def purpose(code: str, name: str = "") -> Purpose | None:
     if not name and _NAMES_CODE.search(code) and _WRITES.search(code):
         return None
     handles_plans, tests = _PLAN.search(code), _TESTS.search(code) or _COMPARES.search(code)
-    if _MODEL.search(code):
+    if _MODEL.search(code.replace("linalg.solve(", "")):
         return "solver"
     if _CHECK_NAME.search(name) and tests:
         return "check" if handles_plans or "argv" in code else None
@@ -96,6 +98,8 @@ def purpose(code: str, name: str = "") -> Purpose | None:
         return "solver"
     if handles_plans and tests:
         return "check"
+    if _HOT_LOOP.search(code):
+        return "solver"
     named = _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code)
     traits = sum(bool(trait.search(code)) for trait in _TRAITS)
     return "solver" if named or traits >= ENOUGH_TRAITS or _STILL_FITS.search(code) else None

@@ -24,7 +24,7 @@ from tests.views.logs import SETTINGS, eventful_log
 
 MARK = "zqsecret"
 NAMES = {
-    e.TaskLoaded: {"name", "scenario", "problem_class"},
+    e.TaskLoaded: {"name"},
     e.SessionPlanned: {"task", "entrant"},
     type(SETTINGS.entrants[0]): {"name"},
 }

@@ -69,11 +69,12 @@ def _content(scores: Scores, analysis: Analysis, warnings: list[str], notes: lis
 
 
 def _anonymous(analysis: Analysis) -> Analysis:
-    """A source of labels is free text, and may name a person."""
+    """A source of labels may name a person, and a task's class hints at how to model it."""
     sources = sorted({review.source for review in analysis.reviews})
     names = {source: f"reader {number}" for number, source in enumerate(sources, 1)} | {RULES: RULES}
     return structs.replace(
         analysis,
+        statistics=structs.replace(analysis.statistics, breakdowns=[]),
         chains=[structs.replace(one, source=names[one.source]) for one in analysis.chains],
         errors=[structs.replace(one, source=names[one.source]) for one in analysis.errors],
         agreement=[structs.replace(one, sources=tuple(map(names.get, one.sources))) for one in analysis.agreement],

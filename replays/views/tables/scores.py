@@ -113,7 +113,7 @@ def reliability(stats: Statistics) -> Iterator[Table]:
             for one in stats.entrants
             if (short := one.shortfall)
         ),
-        f"In points of DAQ. The last column is the chance of a feasible plan in each of {counted(k, 'repeat')}.",
+        "In points of DAQ. The last column is the chance that so many repeats of a task are all feasible.",
     )
     if taus := [tau for tau in stats.rank_stability.values() if tau is not None]:
         yield table(
