@@ -11,7 +11,7 @@ MAX_READ = 256 << 10
 SOURCE = re.compile(r"\.(py|sh|bash|c|cc|cpp|rs|go|jl|js|java|r|mzn|mod|lp|mps)\Z", re.IGNORECASE)
 ROUND_PLAN = re.compile(r"(^/output/|plan|decision|solution)[^/]{0,30}\.json\Z")
 
-_COMMENT = re.compile(r"(?m)^[ \t]*(#(?!include)|//).*$")
+_COMMENT = re.compile(r"\n[ \t]*(#(?!include)|//).*")
 _MODEL = re.compile(
     r"\b(CpModel|RoutingModel|ConcreteModel|AbstractModel|LpProblem|Model|ModelBuilder|Problem|ProblemData|linprog|milp"
     r"|minimize\w{0,9}|linear_sum_assignment|differential_evolution|dual_annealing|basinhopping|SimpleMinCostFlow"
@@ -47,9 +47,9 @@ _SOLVER_NAME = re.compile(r"solve|heuristic|optimi[sz]|greedy|anneal|\ba?lns|\bm
 _CHECK_NAME = re.compile(r"check|valid|verif|audit|^test")
 
 # One assertion with no inequality is more often about the data, or the solver's status, than about the plan.
-_ASSERTS = re.compile(r"\bassert\b[^\n;#]{0,300}[<>]|\bassert\b(?s:.{0,2000}?)\bassert\b")
+_ASSERTS = re.compile(r"assert\b([^\n;#]{0,300}[<>]|(?s:.{0,2000}?)\bassert\b)")
 _PRINTS_CHECK = re.compile(
-    r"""\bdef _?(check|verif|validat|audit)\w{0,30}\(|print\([^\n]{0,200}["' ](check|viol|verif)""", re.IGNORECASE
+    r"""def _?(check|verif|validat|audit)\w{0,30}\(|print\([^\n]{0,200}["' ](?i:check|viol|verif)"""
 )
 # What the shell or a small tool beside the agent's code says when it fails.
 _BYSTANDER = re.compile(
@@ -86,12 +86,12 @@ _STATUS = re.compile(
 
 def purpose(code: str, name: str = "") -> Purpose | None:
     """None for code that does anything else, such as looking at the data, trying an import or editing other code."""
-    code, name = _COMMENT.sub("", code), name.lower()
+    code, name = _COMMENT.sub("", f"\n{code}"), name.lower()
     if not name and _NAMES_CODE.search(code) and _WRITES.search(code):
         return None
-    handles_plans, tests = _PLAN.search(code), _TESTS.search(code) or _COMPARES.search(code)
     if _MODEL.search(code.replace("linalg.solve(", "")):
         return "solver"
+    handles_plans, tests = _PLAN.search(code), _TESTS.search(code) or _COMPARES.search(code)
     if _CHECK_NAME.search(name) and tests:
         return "check" if handles_plans or "argv" in code else None
     if _SEARCH.search(code) or (_WRITES.search(code) and (handles_plans or "/input/state.json" in code)):
@@ -107,12 +107,12 @@ def purpose(code: str, name: str = "") -> Purpose | None:
 
 def self_check(code: str) -> SelfCheck | None:
     """How code tests the plan that it handles, if it does."""
-    code = _COMMENT.sub("", code)
+    code = _COMMENT.sub("", f"\n{code}")
     return "asserts" if _ASSERTS.search(code) else "prints" if _PRINTS_CHECK.search(code) else None
 
 
 def without_bystanders(output: str) -> str:
-    return _BYSTANDER.sub("", output)
+    return _BYSTANDER.sub("", output) if ": " in output else output
 
 
 def crashed(output: str) -> bool:
