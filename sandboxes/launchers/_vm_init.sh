@@ -11,6 +11,7 @@ exec /busybox switch_root /root /bin/sh -ec '
     export PATH=/usr/bin
     busybox mount -t proc proc /proc
     busybox mount -t sysfs sys /sys
+    prlimit --pid $$ --nproc=unlimited  # A small machine starts with a lower limit than its sandbox is given.
     busybox mount -t cgroup2 cgroup /sys/fs/cgroup
     busybox mount -t tmpfs mnt /mnt
     busybox mount -t tmpfs tmp /tmp

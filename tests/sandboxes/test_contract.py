@@ -143,7 +143,7 @@ async def test_isolation(launcher, tmp_path, monkeypatch):
 async def test_the_programs_are_the_toolboxs_and_no_others(launcher):
     tools = compiler(print)
     expected = {path.name for folder in (toolbox(print), tools.folder) for path in (folder / "bin").iterdir()}
-    source = "#include <bits/stdc++.h>\nint main() { std::thread([] { std::cout << std::sqrt(49); }).join(); }"
+    source = '#include <cstdio>\nint main() { try { throw 7; } catch (int n) { std::printf("%d", n); } }'
     async with sandbox_of(launcher, {tools.path: tools.folder}, memory_mib=1024) as sandbox:
         assert set((await output(sandbox, "for d in ${PATH//:/ }; do ls -A $d/ 2>/dev/null; done")).split()) == expected
         others = "find /usr /bin /sbin /lib /lib64 -type f 2>/dev/null"
