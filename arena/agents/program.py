@@ -56,13 +56,13 @@ async def _run(session: Session, command: str, again: str | None, env: Mapping[s
     async with background() as tasks:
         tasks.start_soon(_watch, session)
         for line in command, again or command:
-            if notices.given and not again:
-                notices.hand_over()
+            known = set() if again else {*notices.given.values()}
+            if known:
                 told = notices.after(session.instructions)
                 await session.sandbox.put({instructions.PATH: File(told.encode(), 0o444)})
             finished = await session.execute(line, FOREVER, {"ARENA_INSTRUCTIONS": instructions.PATH, **env})
             await session.amend_if_due(finishing=True)
-            if not (notices.unsent if again else notices.hand_over()):
+            if not {*(notices.unsent if again else notices.hand_over())} - known:
                 break
     return finished
 

@@ -26,7 +26,7 @@ class Notices:
         self._amendments = ledger.amendments
         self.given = {one.event.fact: one.event.notice for one in history if isinstance(one.event, FactAmended)}
         self.sent: set[str] = set()  # Those in the last request that the model answered.
-        self.handed: set[str] = set()  # Those that a program got in its instructions, or from `commit_period`.
+        self.handed: set[str] = set()  # Those that a program has been given, as by `commit_period`.
 
     @property
     def unsent(self) -> list[str]:
