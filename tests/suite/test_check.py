@@ -154,5 +154,5 @@ def test_a_private_task_has_a_seed_of_its_own_and_a_small_seed_is_owned_up_to(ar
 
 def test_the_seed_chooses_which_rules_apply():
     [recipe] = recipes("grocery-store-runs")
-    ledgers = [draft(recipe, "demo", seed).task().ledger for seed in range(6)]
-    assert len({tuple(fact.id for fact in ledger.facts if fact.required) for ledger in ledgers}) > 3
+    ledgers = [draft(recipe, "demo", seed).task().ledger for seed in range(20)]
+    assert len({tuple(fact.id for fact in ledger.facts if fact.required) for ledger in ledgers}) > 6

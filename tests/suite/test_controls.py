@@ -7,12 +7,12 @@ def daq(scores):
 
 
 def test_asking_earns_the_score(arena):
-    agents = (f"--agent={name}" for name in ("consultant", "silent", "greedy", "idle"))
+    agents = (f"--agent={name}" for name in ("consultant", "silent", "greedy", "floor", "idle"))
     scores = daq(arena.run("grocery-delivery", *agents, "--concurrency", 64))
     assert scores["consultant"] >= 0.95 > scores["greedy"] > 0.5
     assert scores["silent"] <= 0.3
-    assert scores["idle"] == 0
-    assert {event.fact for event in events(arena.log, e.FactAmended)} == {"lorry-shift"}
+    assert scores["idle"] == scores["floor"] == 0
+    assert {event.fact for event in events(arena.log, e.FactAmended)} == {"bookings", "early-picks", "riders-licence"}
 
 
 def test_the_controls_know_only_what_they_are_told(arena):

@@ -5,27 +5,26 @@ from pathlib import Path
 
 import numpy as np
 
-from scenarios.suite.grocery_delivery.store_runs import solver_search as search
-from scenarios.suite.inside.search import Floats, Ints, seeded, steps
+from scenarios.suite.grocery_delivery.route_search import UNSERVED, Kind, Limits, Route, Stop, arrays, searched
+from scenarios.suite.inside.search import seeded, steps
 from verifiers.rules.kit import Plan, Terms, minutes
 from verifiers.rules.store_runs_data import DEPOT, STARTS, Day, Order
 
-STEPS_PER_SECOND = 30_000
-NO_ORDER = Order(DEPOT, 0, 0, 0, inf, 0, 0, False, inf, 0, 0)
+STEPS_PER_SECOND, LEAST_STEPS = 26_000, 500
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     model = Model(Day(case, terms))
     seeded(seed)
-    state, hottest = (model.state(start), 3.0) if start else (model.empty(), 20.0)
-    return model.plan(search.improved(model.arrays, state, (steps(STEPS_PER_SECOND, effort), hottest, 0.4)))
+    schedule = max(LEAST_STEPS, steps(STEPS_PER_SECOND, effort)), 1.5 if start else 20.0, 0.3
+    return model.plan(searched(model.arrays, model.routes(start) if start else [], schedule))
 
 
 def greedy(case: Path, terms: Terms) -> Plan:
     """Each order goes where it adds least, those that the carrier cannot take first."""
     model = Model(Day(case, terms))
     seeded(0)
-    return model.plan(search.completed(model.arrays, model.empty()))
+    return model.plan(searched(model.arrays, [], None))
 
 
 def floor(case: Path, terms: Terms) -> Plan:
@@ -37,67 +36,68 @@ def bound(case: Path, terms: Terms) -> float:
     from scipy.sparse.csgraph import shortest_path
 
     day = Model(Day(case, terms)).arrays
-    shortest = shortest_path(day.km)
-    order = day.orders[1:].T[:, :, None]
-    _, tonnes, spaces, rate, _, _ = day.lorries.T
-    share = order[search.CAGES] / spaces
-    km = share * (shortest[0, 1:] + shortest[1:, 0])[:, None]
-    time = order[search.AT_DOOR] + km * day.pace + share * day.loading
-    costs = km * day.per_km + rate * time / day.shift + order[search.OWN_FEE]
-    own = np.where(tonnes <= order[search.HEAVIEST], costs, inf).min(axis=1)
-    cages, saved = day.orders[1:, search.CAGES], np.maximum(0, own - day.orders[1:, search.PRICE])
+    order, kind, limits = Stop(*day.orders[1:].T), Kind(*day.kinds.T[:, :, None]), day.limits
+    shortest, cages = shortest_path(day.km), np.asarray(order.size)
+    km = cages / kind.spaces * (shortest[0, 1:] + shortest[1:, 0])
+    time = order.at_door + km * limits.pace + cages / kind.spaces * limits.loading
+    costs = km * kind.per_km + kind.rate * time / limits.shift + order.own_fee
+    own = np.where(day.allowed[:, 1:], costs, inf).min(axis=0)
+    saved = np.maximum(0, own - order.price)
     ranked = np.argsort(-saved / cages)
-    room = day.carrier_cages - np.cumsum(cages[ranked]) + cages[ranked]
+    room = limits.outsourced - np.cumsum(cages[ranked]) + cages[ranked]
     return float(own.sum() - saved[ranked] @ np.clip(room / cages[ranked], 0, 1))
 
 
 class Model:
     def __init__(self, day: Day) -> None:
-        term = day.terms.get
-        self.names = [DEPOT, *(name for name in day.orders if name not in day.cancelled)]
+        term, due = day.terms.get, {name: one for name, one in day.orders.items() if name not in day.cancelled}
+        self.names, shops = [DEPOT, *due], [DEPOT, *(order.shop for order in due.values())]
         self.kinds = [(vehicle, start) for vehicle in day.fleet for start in STARTS]
-        orders = [NO_ORDER, *(day.orders[name] for name in self.names[1:])]
-        km = np.array([[day.km(start.shop, to.shop) for to in orders] for start in orders])
-        self.arrays = search.Arrays(
-            km=km,
-            nearest=np.argsort(km[:, 1:], axis=1, kind="stable") + 1,
-            orders=np.array([order._replace(carrier_price=_price(order))[1:] for order in orders], dtype=float),
-            lorries=np.array([_lorry(day, *kind) for kind in self.kinds]),
-            pace=float(day.terms["minutes_per_km"]),
-            per_km=float(term("cost_per_km", 0)),
-            loading=float(term("loading_min", 0)),
-            shift=60.0 * term("shift_hours", 24),
-            chilled_min=float(term("chilled_min", inf)),
-            carrier_cages=float(term("carrier_cages", inf)),
-            max_trips=term("max_trips", 1),
+        tonnes = [float(day.fleet[vehicle]["gross_t"]) for vehicle, _ in self.kinds]
+        self.arrays = arrays(
+            np.array([[day.km(start, to) for to in shops] for start in shops]),
+            [_stop(order, day.terms) for order in due.values()],
+            [_kind(day, *kind) for kind in self.kinds],
+            [[gross <= order.heaviest_lorry for order in due.values()] for gross in tonnes],
+            Limits(
+                pace=day.terms["minutes_per_km"],
+                shift=60 * term("shift_hours", inf),
+                loading=term("loading_min", 0),
+                max_trips=term("max_trips", 1),
+                outsourced=term("carrier_cages", inf),
+            ),
         )
 
-    def empty(self) -> Ints:
-        return np.zeros((8 + len(self.names) // 4, search.WIDTH), dtype=np.int64)
-
-    def state(self, plan: Plan) -> Ints:
-        """What is left of a plan that was made under other terms. The search drops the routes that now fail."""
-        state, numbers = self.empty(), {name: number for number, name in enumerate(self.names)}
-        for row, route in zip(state, plan["routes"], strict=False):
-            stops = [numbers[stop] for stop in route["stops"] if stop in numbers]
-            row[: search.FIRST + len(stops)] = self.kinds.index((route["vehicle"], route["start"])), len(stops), *stops
-        return state
-
-    def plan(self, state: Ints) -> Plan:
-        routes = [
-            dict(zip(("vehicle", "start"), self.kinds[kind], strict=True))
-            | {"stops": [self.names[stop] for stop in stops[:count]]}
-            for kind, count, *stops in state
-            if count
+    def routes(self, plan: Plan) -> list[Route]:
+        numbers = {name: number for number, name in enumerate(self.names)}
+        return [
+            (self.kinds.index((one["vehicle"], one["start"])), [numbers[at] for at in one["stops"] if at in numbers])
+            for one in plan["routes"]
         ]
-        driven = {stop for route in routes for stop in route["stops"]}
-        return {"routes": routes, "carrier": [name for name in self.names[1:] if name not in driven]}
+
+    def plan(self, routes: list[Route]) -> Plan:
+        driven = {stop for _, stops in routes for stop in stops}
+        return {
+            "routes": [
+                {
+                    "vehicle": self.kinds[kind][0],
+                    "start": self.kinds[kind][1],
+                    "stops": [self.names[at] for at in stops],
+                }
+                for kind, stops in routes
+            ],
+            "carrier": [name for number, name in enumerate(self.names) if number and number not in driven],
+        }
 
 
-def _price(order: Order) -> float:
-    return search.UNSERVED if order.chilled else order.carrier_price
+def _stop(order: Order, terms: Terms) -> Stop:
+    stop = Stop(order.cages, order.opens, order.closes, order.at_door, order.carrier_price, order.empties)
+    stop = stop._replace(ban_ends=order.ban_ends, own_fee=order.own_fleet_fee)
+    return stop._replace(price=UNSERVED, keeps_for=terms.get("chilled_min", inf)) if order.chilled else stop
 
 
-def _lorry(day: Day, vehicle: str, start: str) -> Floats:
-    figures = [float(day.fleet[vehicle][column]) for column in ("gross_t", "cage_spaces", "day_rate", "available")]
-    return np.array([list(day.fleet).index(vehicle), *figures, minutes(start)])
+def _kind(day: Day, vehicle: str, start: str) -> Kind:
+    available, rate, spaces = (float(day.fleet[vehicle][column]) for column in ("available", "day_rate", "cage_spaces"))
+    return Kind(
+        list(day.fleet).index(vehicle), available, minutes(start), rate, day.terms.get("cost_per_km", 0), spaces
+    )
