@@ -91,7 +91,7 @@ def comparisons(scores: Scores, stats: Statistics) -> Iterator[Table]:
         slices = list(group)
         if by != "arm" and len({one.value for one in slices}) > 1:
             heads = columns("text", by.title(), "Entrant") | columns("count", "Tasks", "Sessions")
-            heads |= {"Feas": "rate", "DAQ": "estimate"}
+            heads |= columns("rate", "Feas") | columns("estimate", "DAQ")
             rows = (
                 (s.value, s.entrant, s.tasks, Count(s.sessions, where), s.feasibility, s.daq)
                 for s in slices
