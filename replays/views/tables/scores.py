@@ -73,13 +73,11 @@ def arms(stats: Statistics) -> Table:
 
 def comparisons(scores: Scores, stats: Statistics) -> Iterator[Table]:
     arm = {one.name: one.arm for one in scores.entrants}
+    heads = columns("text", "Entrant", "Less") | columns("count", "Tasks") | columns("estimate", "DAQ", "Feas")
     yield table(
         "differences",
         "Paired differences",
-        columns("text", "Entrant", "Less")
-        | columns("count", "Tasks")
-        | columns("estimate", "DAQ", "Feas")
-        | columns("text", "To separate them"),
+        heads | columns("text", "To separate them"),
         (
             (one.first, one.second, one.tasks, one.daq, one.feasibility, _needed(one))
             for one in stats.differences
@@ -126,7 +124,7 @@ def reliability(stats: Statistics) -> Iterator[Table]:
     rows: list[tuple[Cell, ...]] = [
         (p.entrant, p.arm, p.cost_usd, p.daq, _yes(p.efficient), _yes(p.cost_is_lower_bound)) for p in stats.frontier
     ]
-    heads = columns("text", "Entrant", "Arm") | {"Cost a session": "dollars", "DAQ": "rate"}
+    heads = columns("text", "Entrant", "Arm") | columns("dollars", "Cost a session") | columns("rate", "DAQ")
     heads |= columns("text", "On the frontier", "Cost is a lower bound")
     yield from by_arm(table("cost", "DAQ against cost", heads, rows))
 
