@@ -54,8 +54,10 @@ async def test_each_rule_broken_alone_is_named(problem, tmp_path):
             folder, terms = tmp_path / task.name / task.verifier.cases[case], task.verifier.terms
             if task.type == "asof":
                 reference = await tester.decisions(task, case, json.loads(reference)["solver_source"])
-            for rule, plan in mutants(folder, json.loads(reference), terms):
-                if rule in unbroken and broken_by(plan, rules, task, folder) == {rule}:
+            for aim, plan in mutants(folder, json.loads(reference), terms):
+                sought = unbroken if aim is None else unbroken & {aim}
+                broken = broken_by(plan, rules, task, folder) if sought else set()
+                if len(broken) == 1 and (rule := min(broken)) in sought:
                     if task.type == "asof":
                         plan = {"solver_source": f"left = {plan!r}\ndef decide(state): return left.pop(0)"}
                     verdict = await tester.judge(task, {case: json.dumps(plan).encode()})

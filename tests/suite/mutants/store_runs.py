@@ -15,7 +15,9 @@ def mutants(case, plan, terms):
 
     due, idle = [name for name in day.orders if name not in day.cancelled], alone[0] | {"stops": []}
     yield "service", {"routes": routes[1:], "carrier": carried}
-    yield "carrier-limit", with_route(idle, [name for name in due if not day.orders[name].chilled])
+    for count in range(1, len(ambient := [name for name in due if not day.orders[name].chilled])):
+        yield "carrier-limit", with_route(idle, ambient[:count])
+        yield "carrier-limit", with_route(idle, ambient[-count:])
     for name, lorry in product(day.orders, alone):
         yield "cancelled" if name in day.cancelled else "access", with_route(lorry | {"stops": [name]})
     for name in due:
