@@ -26,7 +26,7 @@ from orsim.words import is_chinese
 GENERAL = tomllib.loads((HERE / "tuning/intents.toml").read_text())
 PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
 INTENT_PENALTY = 0.1
-EXAMPLE = 0.3  # How much an example counts. Authors make theirs differ, so one that is left out is unusually hard.
+EXAMPLE = 0.15  # How much an example counts. Authors make theirs differ, so one that is left out is unusually hard.
 TAKEN_OUT = 0.5  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 

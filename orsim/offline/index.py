@@ -114,6 +114,8 @@ class Index:
                 same[row, column], near[row, column], weights[row] = 1, 1, weight * rarity[column]
         shares, hits = weights / (weights.sum() + 1), same @ counts.T
         kindred = np.array([near[:, held > 0].max(axis=1, initial=0) for held in counts]).T
+        particular = subject(query.text)
+        named = weights * [*(term in particular for term in query.terms), False]
         asked = weights @ same / (np.linalg.norm(weights) + 1e-9)
         facts = [
             shares @ (hits > 0),
@@ -122,6 +124,8 @@ class Index:
             shares @ kindred,
             unit(np.log1p(counts) * rarity) @ asked,
             _best(unit(self._holds * rarity) @ asked, owns),
+            np.log1p(named @ (1 - kindred)),  # What the question names, and the fact does not.
+            (named[:, None] * (1 - kindred)).max(axis=0),
         ]
         return facts, [shares @ ~hits.any(axis=1), shares @ (1 - kindred.max(axis=1))]
 

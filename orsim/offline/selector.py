@@ -10,7 +10,7 @@ from orsim.offline.embedding import embed, embed_cached, one_thread
 from orsim.offline.encoders import Array, unit
 from orsim.offline.glossary import glossed
 from orsim.offline.index import Index, Query, index_of
-from orsim.offline.models import ENGLISH, MULTILINGUAL, model_for
+from orsim.offline.models import model_for
 from orsim.offline.scoring import Ranking, intent, rank
 from orsim.offline.themes import EXCEPTION, REFERS_BACK, THEMES
 from orsim.parts import MAX_PARTS, Part, parts
@@ -19,9 +19,10 @@ from orsim.words import terms
 MIN_FISHING = 0.22
 FISHING_SHARE = 0.6  # Of the chance that there is an answer: a question that fits a fact well may sound more general.
 MIN_OBJECTIVE = 0.5
-MIN_ANSWERABLE = {ENGLISH: 0.3, MULTILINGUAL: 0.25}
+MIN_ANSWERABLE = 0.36
+MIN_ANSWERABLE_WITH_EXAMPLES = 0.25
 # These are bars for the chance that there is an answer, and that this fact is it.
-MIN_REQUIRED = 0.075  # For a runner-up that it would cost a score to miss,
+MIN_REQUIRED = 0.08  # For a runner-up that it would cost a score to miss,
 MIN_REQUIRED_WITH_EXAMPLES = 0.05  # and the same where examples leave fewer facts in doubt.
 MIN_OTHER = 0.2  # For any other runner-up.
 MIN_ITEM = 0.3  # For a member of a list to draw a fact of its own.
@@ -127,7 +128,7 @@ def _likely(index: Index, ranking: Ranking) -> list[Fact]:
         for fact, chance in ranked
         if chance > OVER_RULE * chances.get(fact.follows or "", 0)
     ]
-    if not matches or answerable < MIN_ANSWERABLE[index.model]:
+    if not matches or answerable < (MIN_ANSWERABLE_WITH_EXAMPLES if index.has_examples else MIN_ANSWERABLE):
         return []
     (best, chance), *rest = matches
     required = MIN_REQUIRED_WITH_EXAMPLES if index.has_examples else MIN_REQUIRED
