@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-IMPORT = re.compile(r"^from ((?:verifiers\.rules|scenarios\.suite)[\w.]*) import (\w+)", re.MULTILINE)
+IMPORT = re.compile(r"^from ((?:verifiers\.rules|scenarios\.suite)[\w.]*) import [(\s]*(\w+)", re.MULTILINE)
 
 
 def with_imports(*modules: str) -> dict[str, bytes]:
