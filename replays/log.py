@@ -145,8 +145,8 @@ class Log:
 
 
 @contextmanager
-def open_log(path: Path) -> Iterator[Log]:
-    if not path.is_file():
+def open_log(file: str | Path) -> Iterator[Log]:
+    if not (path := Path(file)).is_file():
         raise LogError(f"{path}: no such file")
     try:
         with _connected(path) as (db, parted):

@@ -12,7 +12,7 @@ from replays.terminal import counted
 from replays.views.tables.formats import FORMATS
 from replays.views.tables.table import Cell, Count, Table, columns, table
 
-INTERVALS = "Rates are percentages, with 95% intervals over tasks."
+INTERVALS = "Rates are percentages, with 95% intervals over tasks where there are two or more."
 ALPHAS = ("1.0", "1.5", "2.0", "2.5", "3.0")
 
 
