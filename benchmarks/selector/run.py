@@ -1,7 +1,7 @@
 """Measures a selector on model-labelled questions: python -m benchmarks.selector.run [SET...]
 
-A set is a folder of labelled questions, such as held-out/english, or `fishing` or `checklists`. To measure the
-model selector, write its requests with --requests, have a model answer them, and give the file to --answers.
+A set is a folder of labelled questions, such as held-out/english, or `fishing`, `checklists` or `drafts`. To measure
+the model selector, write its requests with --requests, have a model answer them, and give the file to --answers.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from typing import NamedTuple
 import trio
 
 from benchmarks.selector.labelled import HERE, Labelled, labelled
-from orsim import selector
+from orsim import grounding, selector
 from orsim.client import Client
 from orsim.controller import Policy
 from orsim.exchange import Exchange
@@ -26,7 +26,7 @@ from orsim.model import Complete
 from scenarios.load import load_tasks
 from scenarios.task import Task
 
-SETS = "held-out/bundled", "held-out/english", "held-out/chinese", "fishing", "checklists"
+SETS = "held-out/bundled", "held-out/english", "held-out/chinese", "held-out/cross", "fishing", "checklists", "drafts"
 POLICY = Policy("paper", 10_000)
 
 
@@ -89,7 +89,7 @@ def figures(results: Sequence[Trial]) -> str:
     return ", ".join([f"{len(results)} questions", *said])
 
 
-async def interview(task: Task, questions: Sequence[str], model: Complete | None) -> list[Exchange]:
+async def interview(task: Task | Labelled, questions: Sequence[str], model: Complete | None) -> list[Exchange]:
     """One session. Recorded answers cannot follow a history, so a model meets each question as the first."""
     client, history = Client(task.ledger, task.brief, POLICY, model), list[Exchange]()
     for question in questions:
@@ -97,7 +97,7 @@ async def interview(task: Task, questions: Sequence[str], model: Complete | None
     return history
 
 
-async def drain(tasks: Sequence[Task], questions: Sequence[str], model: Complete | None) -> str:
+async def drain(tasks: Sequence[Task | Labelled], questions: Sequence[str], model: Complete | None) -> str:
     drawn, required, empty = 0, 0, []
     for task in tasks:
         history = await interview(task, questions, model)
@@ -108,11 +108,27 @@ async def drain(tasks: Sequence[Task], questions: Sequence[str], model: Complete
     return f"{len(questions)} questions, {fmean(empty):.3f} get nothing, and draw {drawn} of {required} required facts"
 
 
+def drafts() -> list[str]:
+    ledgers = {one.name: one.ledger for one in labelled("held-out/english")}
+    rejected: dict[bool, list[bool]] = {True: [], False: []}
+    for one in tomllib.loads((HERE / "held-out/drafts.toml").read_text())["drafts"]:
+        rejected[one["invented"]].append(
+            bool(grounding.flaws(one["draft"], ledgers[one["ledger"]].named(one["facts"])))
+        )
+    return [
+        f"{sum(some)} of {len(some)} {'invented' if bad else 'faithful'} rejected" for bad, some in rejected.items()
+    ]
+
+
 async def measure(name: str, names: list[str], model: Complete | None, misses: bool) -> list[str]:
+    if name == "drafts":
+        return drafts()
     if name in ("fishing", "checklists"):
         tasks = [task for task in load_tasks(names, "demo") if isinstance(task, Task)]
         if name == "fishing":
-            return [await drain(tasks, tomllib.loads((HERE / "held-out/fishing.toml").read_text())["questions"], model)]
+            fishing = tomllib.loads((HERE / "held-out/fishing.toml").read_text())
+            ledgers = {"english": tasks, "chinese": list(labelled("held-out/chinese"))}
+            return [f"{language}: {await drain(ledgers[language], some, model)}" for language, some in fishing.items()]
         return [
             f"{path.stem}: {await drain(some, list(filter(str.strip, path.read_text().splitlines())), model)}"
             for path in sorted((HERE / "held-out/checklists").glob("*.txt"))
@@ -140,7 +156,7 @@ async def main() -> None:
         start = process_time()
         lines = await measure(name, options.only, model, options.misses)
         if not options.requests:
-            print(f"{name} ({process_time() - start:.0f} s of CPU)", *lines, sep="\n")
+            print(f"{name} ({process_time() - start:.0f} s of CPU)", *lines, sep="\n", flush=True)
     if model and options.requests:
         options.requests.write_text("".join(f"{json.dumps(one)}\n" for one in model.requests.values()))
 
