@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from orsim.exchange import Exchange, Selection
 from orsim.fishing import is_catch_all, subject
@@ -16,14 +17,19 @@ from orsim.offline.themes import EXCEPTION, REFERS_BACK, THEMES
 from orsim.parts import MAX_PARTS, Part, parts
 from orsim.words import terms
 
-MIN_FISHING = 0.22
-FISHING_SHARE = 0.6  # Of the chance that there is an answer: a question that fits a fact well may sound more general.
+
+class Bars(NamedTuple):
+    fishing: float  # The chance of fishing at which a question is turned away,
+    fishing_share: float  # if it is also this share of the chance of an answer. One that fits a fact may sound general.
+    answerable: float
+    required: float  # For a runner-up that it would cost a score to miss.
+
+
+# By whether a ledger has examples, with which a real question stands out more clearly.
+BARS = {False: Bars(0.22, 0.6, 0.36, 0.08), True: Bars(0.04, 0.3, 0.25, 0.05)}
+MIN_FISHING = 0.22  # Of the words that a bare question refers back to.
 MIN_OBJECTIVE = 0.5
-MIN_ANSWERABLE = 0.36
-MIN_ANSWERABLE_WITH_EXAMPLES = 0.25
-# These are bars for the chance that there is an answer, and that this fact is it.
-MIN_REQUIRED = 0.08  # For a runner-up that it would cost a score to miss,
-MIN_REQUIRED_WITH_EXAMPLES = 0.05  # and the same where examples leave fewer facts in doubt.
+# These, like `required`, are bars for the chance that there is an answer and that this fact is it.
 MIN_OTHER = 0.2  # For any other runner-up.
 MIN_ITEM = 0.3  # For a member of a list to draw a fact of its own.
 MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
@@ -90,9 +96,9 @@ def _answer(
     meant = intent(index.model, part.text, vectors[part.text])
     if meant["objective"] >= MIN_OBJECTIVE and (headline := _headline(index)):
         return headline
-    ranking = rank(index, query, without)
+    ranking, bars = rank(index, query, without), BARS[index.has_examples]
     vague = not subject(part.text) and not any(theme.asked.search(part.text) for theme in THEMES)
-    fishing = vague or meant["fishing"] >= max(MIN_FISHING, FISHING_SHARE * ranking.answerable)
+    fishing = vague or meant["fishing"] >= max(bars.fishing, bars.fishing_share * ranking.answerable)
     if is_catch_all(part.text) or (fishing and not _refers_back(index, part, query)):
         return None
     return [*_likely(index, ranking), *_for_items(index, part, vectors, without)]
@@ -121,19 +127,20 @@ def _headline(index: Index) -> list[Fact]:
 
 
 def _likely(index: Index, ranking: Ranking) -> list[Fact]:
-    answerable, ranked = ranking
+    (answerable, ranked), bars = ranking, BARS[index.has_examples]
     chances = {fact.id: chance for fact, chance in ranked}
     matches = [
         (fact, chance * answerable)
         for fact, chance in ranked
         if chance > OVER_RULE * chances.get(fact.follows or "", 0)
     ]
-    if not matches or answerable < (MIN_ANSWERABLE_WITH_EXAMPLES if index.has_examples else MIN_ANSWERABLE):
+    if not matches or answerable < bars.answerable:
         return []
     (best, chance), *rest = matches
-    required = MIN_REQUIRED_WITH_EXAMPLES if index.has_examples else MIN_REQUIRED
     return [best] * (best.owner == "client" or chance >= MIN_REFUSAL) + [
-        fact for fact, chance in rest if fact.owner == "client" and chance >= (required if fact.required else MIN_OTHER)
+        fact
+        for fact, chance in rest
+        if fact.owner == "client" and chance >= (bars.required if fact.required else MIN_OTHER)
     ]
 
 
