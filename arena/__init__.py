@@ -13,16 +13,20 @@ from arena.version import __version__
 
 if TYPE_CHECKING:
     from arena.agents.python import AgentSession, CommandResult
+    from arena.api.env import Env
     from arena.api.results import Results, load
     from arena.api.running import run
     from arena.errors import UsageError, WriteFailed
+    from arena.outside.host import Step
     from replays.log import LogError
 
 __all__ = [
     "AgentSession",
     "CommandResult",
+    "Env",
     "LogError",
     "Results",
+    "Step",
     "UsageError",
     "WriteFailed",
     "__version__",
@@ -34,6 +38,8 @@ _MODULES = {
     "run": "arena.api.running",
     "load": "arena.api.results",
     "Results": "arena.api.results",
+    "Env": "arena.api.env",
+    "Step": "arena.outside.host",
     "AgentSession": "arena.agents.python",
     "CommandResult": "arena.agents.python",
     "UsageError": "arena.errors",

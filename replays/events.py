@@ -87,6 +87,19 @@ class SessionStarted(Event, frozen=True):
     instructions: Blob
 
 
+class Forked(Event, frozen=True):
+    """The session's events so far are copies, with their times, of another log's up to a step of its `session`."""
+
+    parent_head: str
+    parent_log: str  # The identity of that log, which stays as it grows.
+    session: str
+    step: int
+    model: str | None = None  # The one that takes over, if it is another.
+    message: str = ""  # What the agent is sent next.
+    told: tuple[str, ...] = ()  # The facts that the message hands over.
+    not_restored: tuple[str, ...] = ()
+
+
 class Submitted(Event, frozen=True):
     ending: Ending
     plans: dict[str, Blob]  # By case. A case with no output is absent.

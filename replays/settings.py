@@ -8,6 +8,7 @@ from orsim.controller import Policy, PolicyName
 from sandboxes.spec import Resources
 
 Arm = Literal["ask", "no-ask", "told"]
+Driver = Literal["person", "policy"]
 Size = Literal["demo", "full"]
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0, lt=1e12)]
@@ -64,6 +65,7 @@ class Entrant(Additions, frozen=True):
     scripted: bool = False
     function: str | None = None  # The name under which a Python function was given as the agent.
     trusted: bool = False  # Its own code ran outside the sandbox, where it could have read the tasks' secrets.
+    driver: Driver | None = None  # Who sends its commands, if they come from outside the arena.
 
     @property
     def name_without_arm(self) -> str:

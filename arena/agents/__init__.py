@@ -29,6 +29,7 @@ KINDS = {
     "codex": Kind("codex", "needed", protocol="openai-responses"),
     "command": Kind("command", "optional", defined_by="command", options=("mount",)),
     "python": Kind("python", "optional", defined_by="function", trusted=True),
+    "outside": Kind("outside", "optional", defined_by="driver", trusted=True),
     "consultant": Kind("controls", "none", reads_exact_words=True),
     "silent": Kind("controls", "none"),
     "fisher": Kind("controls", "none", reads_exact_words=True),

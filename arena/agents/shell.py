@@ -7,15 +7,17 @@ from pathlib import Path
 import trio
 from msgspec import Struct, structs
 
-from arena.agents.shell_texts import CUT_SHORT, MAX_SHOWN, SYSTEM, TOOLS, misuse, shown
+from arena.agents.shell_texts import CUT_SHORT, NOT_SUBMITTED, SYSTEM, TOOLS, misuse, observed
 from arena.errors import ModelFault
 from arena.models.apis.shapes import Json, ModelTurn, ToolCall, parsed, user
-from arena.models.history import clip, shorten
+from arena.models.history import shorten
 from arena.models.increments import last_step
+from arena.models.portable import rewritten, rewritten_turn
+from arena.models.vendors import split_name
 from arena.models.wire import CallFailure, encode
 from arena.sessions.session import Session
 from replays import events as e
-from replays.settings import Entrant
+from replays.settings import Entrant, Model
 from sandboxes.spec import Report
 from scenarios.task import Task
 
@@ -44,6 +46,7 @@ class Conversation:
         self._messages = list(self._opening.messages)
         self._already_run: deque[e.CommandFinished] = deque()
         self._stalls = 0
+        self._unsaid = _unsaid(session.history)
 
     async def hold(self) -> e.Ending:
         ending = await self._take_up()
@@ -54,6 +57,8 @@ class Conversation:
 
     async def _next_turn(self) -> ModelTurn | e.Ending:
         session = self._session
+        self._add(*map(user, self._unsaid))
+        self._unsaid = []
         while not (limit := session.limit_reached()):
             if absent := session.notices.absent_from(self._messages):
                 self._add(user("\n\n".join(absent)))
@@ -86,12 +91,12 @@ class Conversation:
         if self._session.notices.pending():  # A background job may have delivered since the last command.
             await self._session.snapshot(finishing=ending is not None)
         absent = self._session.notices.absent_from(self._messages)
-        if ending and not absent:
+        if ending and not absent and not self._unsaid:
             return ending
         if turn.calls:
             outputs[-1] = "\n\n".join([outputs[-1], *(text for text in absent if text not in outputs[-1])])
             self._add(*self._api.answer(zip(turn.calls, outputs, strict=True)))
-        elif not absent:
+        elif not absent and not self._unsaid:
             self._add(user(CUT_SHORT))
         return None
 
@@ -108,22 +113,25 @@ class Conversation:
         if error := misuse(call):
             return error
         if call.name == "submit":  # The model sees this only if the session goes on.
-            return "Not submitted yet. Deal with what else you are told here, and then submit again."
+            return NOT_SUBMITTED
         if self._already_run:
             finished = self._already_run.popleft()
         else:
             command = (parsed(call.arguments) or {})["command"]
             finished = await self._session.execute(command, self._session.limits.command_timeout, call_id=call.id)
-        return shown(finished, clip(finished.output.text(), MAX_SHOWN))
+        return observed(finished)
 
     async def _take_up(self) -> e.Ending | None:
         """Rebuild the conversation from earlier attempts, and finish the step at which they stopped."""
         if not (step := last_step(self._session.history)):
             return None
-        self._messages = step.messages
-        self._caller.increments.add(step.call, self._messages)
+        self._caller.increments.add(step.call, step.messages)
         self._already_run.extend(step.finished)
-        turn = self._api.read(step.reply) if step.reply else None
+        api, _ = split_name(Model(step.model))
+        self._messages, turn = step.messages, api.read(step.reply) if step.reply else None
+        if step.model != self._caller.provider.model.name:  # A fork has handed the conversation to another model.
+            self._messages = [*self._opening.messages[:-1], *rewritten(step.messages, api, self._api)]
+            turn = turn and rewritten_turn(turn, api, self._api)
         if turn and turn.stop != "overflow" and (ending := await self._act(turn)):
             return ending
         if self._session.restart_note:
@@ -132,3 +140,15 @@ class Conversation:
 
     def _add(self, *messages: Json) -> None:
         self._messages += map(encode, messages)
+
+
+def _unsaid(history: Sequence[e.Record]) -> list[str]:
+    """The messages of forks that no request has held yet."""
+    unsaid = []
+    for record in history:
+        match record.event:
+            case e.Forked(message=message) if message:
+                unsaid.append(message)
+            case e.ModelCalled(role="agent"):
+                unsaid.clear()
+    return unsaid

@@ -1,6 +1,7 @@
 """All that the built-in agent's model is told, beyond the session's instructions."""
 
 from arena.models.apis.shapes import Tool, ToolCall, parsed
+from arena.models.history import clip
 from replays.events import CommandFinished
 
 MAX_SHOWN = 30_000  # Characters of one command's output.
@@ -19,6 +20,7 @@ TOOLS = (
     Tool("submit", "End your work, and hand in what you have delivered.", {"type": "object", "properties": {}}),
 )
 CUT_SHORT = "Your reply was empty or cut short. Go on in smaller steps, or call `submit` if you are done."
+NOT_SUBMITTED = "Not submitted yet. Deal with what else you are told here, and then submit again."
 STOPPED = {
     "time": "[stopped: it ran past the time limit for one command]",
     "output": "[stopped: it printed too much]",
@@ -32,6 +34,10 @@ def misuse(call: ToolCall) -> str | None:
     if call.name == "bash" and not isinstance((parsed(call.arguments) or {}).get("command"), str):
         return 'Error: nothing was run. The arguments of `bash` must be whole JSON, such as {"command": "ls"}.'
     return None
+
+
+def observed(finished: CommandFinished) -> str:
+    return shown(finished, clip(finished.output.text(), MAX_SHOWN))
 
 
 def shown(finished: CommandFinished, output: str) -> str:

@@ -7,8 +7,8 @@ import msgspec
 
 from arena.annotate.subject import Subject
 from replays import events as e
+from replays.replies import parts_of
 from replays.views.replay.cards import blocks
-from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step
 
 MAX_ENTRY = 8000  # Characters.

@@ -67,13 +67,9 @@ def run(
     Raises `UsageError` or `LogError` before any session starts, and `WriteFailed` if the log cannot be written.
     A session that ends in an error raises nothing: it is unscored, and the results say so.
     """
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise UsageError(f"arena.run has no option `{unknown[0]}`; `help(arena.run)` and `arena run --help` list them")
     display, path = Display(quiet), log_path(Path(log).expanduser() if log else None, extend)
     entrants, functions = _agents(agent)
-    flags = {name: _plain(value) for name, value in options.items()}
-    flags["memory_mib"] = flags.pop("memory", None)
-    flags |= {"tasks": _each(tasks), "models": _each(model), "arms": _each(arm), "agents": entrants}
+    flags = as_flags(tasks, arm, options) | {"models": _each(model), "agents": entrants}
     planner = partial(plan_grid, Path(config).expanduser() if config else None, flags, display.say)
     agents = {name: PythonAgent(name, function, display.say) for name, function in functions.items()}
     stop = Stop()
@@ -84,6 +80,14 @@ def run(
     if result.ended.reason == "run_cost":
         display.say("The run's budget is spent. To go on, run it again with extend=True and a higher max_run_cost.")
     return load(path)
+
+
+def as_flags(tasks: object, arm: object, options: Options) -> dict[str, Any]:
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        raise UsageError(f"arena.run has no option `{unknown[0]}`; `help(arena.run)` and `arena run --help` list them")
+    flags = {name: _plain(value) for name, value in options.items()}
+    flags["memory_mib"] = flags.pop("memory", None)
+    return flags | {"tasks": _each(tasks), "arms": _each(arm)}
 
 
 def _agents(given: object) -> tuple[list[object], dict[str, Function]]:

@@ -28,6 +28,8 @@ def run_and_exit(log: Path, planner: Planner, as_json: bool, new: bool = False) 
         display.say(f"\nThe run's budget cannot pay for more. To go on: {arena} resume {name} --max-run-cost USD")
         sys.exit(1)
     sessions = result.scores.sessions
+    if not sessions:  # A server that no client used.
+        sys.exit(0)
     shown = next((one for one in sessions if one.outcome != "feasible"), sessions[0])
     hints = {
         f"report {name} --out report.html": "everything, in one page",

@@ -9,6 +9,7 @@ import trio
 from msgspec import Struct
 
 from arena.errors import UsageError
+from arena.outside.variants import make_variant, variant_folder
 from orsim.client import ClientFault
 from replays.terminal import console, counted, safe, table
 from sandboxes.spec import SandboxLost, SandboxWrecked
@@ -20,7 +21,7 @@ from scenarios.authoring.suite_checks import suite_checks
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite.catalog import Recipe, recipes
 from scenarios.suite.draft import Draft
-from scenarios.task import Skipped, Task
+from scenarios.task import Size, Skipped, Task, TaskError
 from verifiers.worker import TaskFault
 
 T = TypeVar("T")
@@ -114,6 +115,23 @@ async def solve_all(
             say(f"[{len(done)}/{len(chosen)}] {recipe.name}: {figures}")
 
     await _each(solve, chosen)
+    return not failed
+
+
+async def fill_pool(chosen: Sequence[Recipe], size: Size, seeds: range) -> bool:
+    tester, failed = await TaskTester.local(report), []
+
+    async def make(wanted: tuple[Recipe, int]) -> None:
+        recipe, seed = wanted
+        try:
+            if not (folder := variant_folder(recipe.name, size, seed)).exists():
+                await make_variant(tester, recipe, size, seed, report)
+            say(str(folder))
+        except TaskError as error:
+            failed.append(wanted)
+            report(str(error))
+
+    await _each(make, ((recipe, seed) for seed in seeds for recipe in chosen))
     return not failed
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli._shared import PATH, logs_argument
+from arena.cli._shared import PATH, Number, logs_argument
 
 if TYPE_CHECKING:
     from replays.log import Log
@@ -15,12 +15,16 @@ TABLES = ("sessions", "questions", "violations")
 
 @click.command(short_help="Write events, tables or trajectories for other tools.")
 @logs_argument
-@click.option("--format", "form", required=True, type=click.Choice(["events", *TABLES, "atif"]))
+@click.option("--format", "form", required=True, type=click.Choice(["events", *TABLES, "atif", "chat"]))
 @click.option("--out", required=True, type=PATH, help="A file, or - for standard output. For atif, a folder.")
-def export(logs: tuple[Path, ...], form: str, out: Path) -> None:
+@click.option(
+    "--min-reward", type=Number(click.FloatRange(0)), metavar="Z", help="For chat: the least to keep, as 0.9."
+)
+def export(logs: tuple[Path, ...], form: str, out: Path, min_reward: float | None) -> None:
     """Check each log's chain, and write what it holds for other tools.
 
     The events are JSON Lines. Sessions, questions and violations are CSV. atif is a trajectory for each session.
+    chat is JSON Lines of the scored sessions' conversations, to train on.
 
     \b
     Example:
@@ -29,8 +33,12 @@ def export(logs: tuple[Path, ...], form: str, out: Path) -> None:
     from replays.state.experiment import open_logs
     from replays.terminal import safe
 
+    if min_reward is not None and form != "chat":
+        raise click.UsageError("--min-reward goes with --format chat")
     with open_logs(logs) as opened:
-        written = {"events": _events, "atif": _atif}.get(form, partial(_table, form))(opened, out)
+        written = {"events": _events, "atif": _atif, "chat": partial(_chat, min_reward)}.get(
+            form, partial(_table, form)
+        )(opened, out)
     print(safe(f"{out}: {written}"), file=sys.stderr)
 
 
@@ -88,6 +96,26 @@ def _atif(logs: "list[Log]", out: Path) -> str:
             file.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
     waiting = len(run_state.sessions) - len(started)
     return counted(len(started), "file") + (f". {counted(waiting, 'session')} never started." if waiting else ".")
+
+
+def _chat(least: float | None, logs: "list[Log]", out: Path) -> str:
+    import msgspec
+
+    from arena.chat_export import conversations
+    from arena.cli._output import output_file
+    from replays.scoring.scores import score
+    from replays.state.experiment import Experiment
+    from replays.terminal import counted
+
+    experiment, written = Experiment(logs), list[str]()
+    sessions = score(experiment.state, experiment.head).sessions
+    with output_file(out) as file:
+        for one in sessions:
+            if (trial := one.trial) and (least is None or (trial.z is not None and trial.z >= least)):
+                for row in conversations(experiment, one):
+                    file.write(msgspec.json.encode(row) + b"\n")
+                    written.append(one.id)
+    return f"{counted(len(written), 'conversation')}, from {len({*written}):,} of {counted(len(sessions), 'session')}."
 
 
 def _versions(log: "Log") -> dict[str, str]:

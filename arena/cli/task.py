@@ -160,6 +160,27 @@ def generate(names: tuple[str, ...], seed: int | None, out: Path, size: "Size") 
     sys.exit(0 if trio.run(solve_all, due, suite.draft, suite.keep) else 1)
 
 
+@task.command(short_help="Make training variants ahead of time.")
+@names_argument
+@click.option("--count", type=click.IntRange(1), required=True, help="Seeds of each task.")
+@click.option("--first", type=click.IntRange(0, 2**63), default=0, help="The first seed. [default: 0]")
+@click.option("--size", type=SIZES, default="full", show_default=True)
+def pool(names: tuple[str, ...], count: int, first: int, size: "Size") -> None:
+    """Make the variants that `reset(seed=...)` gives, in $ARENA_POOL or else your data folder.
+
+    At full size one takes a few minutes of one core. Those that the pool has already are kept.
+
+    \b
+    Example:
+      arena task pool grocery-store-runs --count 100 --size demo
+    """
+    import trio
+
+    from arena.cli._tasks import fill_pool, named_recipes
+
+    sys.exit(0 if trio.run(fill_pool, named_recipes(names), size, range(first, first + count)) else 1)
+
+
 @task.command(short_help="Solve and store the bundled references again.")
 @names_argument
 @size_option

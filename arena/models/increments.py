@@ -49,6 +49,7 @@ def messages_of(call: ModelCalled, earlier: Iterable[ModelCalled]) -> list[bytes
 
 class LastStep(Struct, frozen=True):
     call: int
+    model: str
     messages: list[bytes]
     reply: Json | None
     finished: list[CommandFinished]  # Since the call.
@@ -63,4 +64,4 @@ def last_step(history: Sequence[Record]) -> LastStep | None:
     since = events[events.index(last) :]
     replies = (decode(one.reply.read()) for one in since if isinstance(one, ModelReplied) and one.call == last.call)
     finished = [event for event in since if isinstance(event, CommandFinished)]
-    return LastStep(last.call, messages_of(last, calls), next(replies, None), finished)
+    return LastStep(last.call, last.model, messages_of(last, calls), next(replies, None), finished)

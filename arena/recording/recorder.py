@@ -43,9 +43,9 @@ class Recorder:
     def head(self) -> str:
         return self._head.hex()
 
-    def note(self, session: str | None, event: Event) -> Record:
+    def note(self, session: str | None, event: Event, at: int | None = None) -> Record:
         """Append an event. Those noted with no `await` between them are committed together or not at all."""
-        record = Record(self._seq + 1, time.time_ns() // 1_000_000, session, event)
+        record = Record(self._seq + 1, at or time.time_ns() // 1_000_000, session, event)
         body = self._encoder.encode(event)
         # One event that cannot be read back would make the whole log unreadable.
         msgspec.json.decode(body, type=type(event), dec_hook=lambda _, digest: Blob(digest, self._payloads.__getitem__))
@@ -95,11 +95,13 @@ class Recorder:
         self._committed = trio.Event()
 
 
-def create_log(path: Path, opening: Iterable[tuple[str | None, Event]]) -> None:
+def create_log(path: Path, opening: Iterable[tuple[str | None, Event]], copied: Iterable[Record] = ()) -> None:
     """Write a new log with its first events in one go, so that any log which exists can be resumed."""
     recorder = Recorder(path, 0, GENESIS.hex())
     for session, event in opening:
         recorder.note(session, event)
+    for record in copied:
+        recorder.note(record.session, record.event, record.at)
     try:
         with new_log_file(path) as draft, closing(sqlite3.connect(draft)) as db:
             db.create_function("zstd", 1, zstandard.compress)

@@ -24,6 +24,10 @@ MAX_SESSIONS = 1_000_000
 def plan_grid(config: Path | None, flags: Mapping[str, Any], report: Report, logged: RunState) -> Plan:
     """What `config` and `flags` leave out is as the log has it, or else the default."""
     settings = load_settings(config, flags, logged.settings if logged.sessions else None)
+    if any(one.driver for one in (*settings.entrants, *logged.settings.entrants)):
+        raise UsageError("sessions that take their commands from outside are for `arena play`, `serve` and `Env` alone")
+    if any(one.fork for one in logged.sessions.values()):
+        raise UsageError("a log of forks cannot be extended. Fork the same step into a new log, and read both together")
     entrants = logged_entrants(logged.settings, settings.entrants)
     whole = extended(logged.settings, settings, entrants) if logged.sessions else settings
     found = _find_tasks(settings, logged)

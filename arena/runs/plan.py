@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
 
-from replays.events import Event
+from replays.events import Event, Record
 from replays.settings import Entrant, Settings
 from replays.state.run import RunState
 from scenarios.task import Task
@@ -18,6 +18,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     entrants: Sequence[Entrant] = ()  # Those that will play.
     sessions: Sequence[str] = ()  # The ids of those that are due.
     additions: Sequence[Entry] = ()  # The tasks and sessions that the log gains.
+    copied: Sequence[Record] = ()  # Events of another log, which a new one gains after those, with their times.
     recorded: bool = True  # Whether `settings` become the log's.
 
     @property

@@ -13,10 +13,15 @@ from replays.settings import Settings
 from replays.state.run import RunState
 
 
-def plan_resume(changes: Mapping[str, Any], places: Sequence[str], logged: RunState) -> Plan:
+def plan_resume(changes: Mapping[str, Any], places: Sequence[str], logged: RunState, by_hand: bool = False) -> Plan:
     """`changes` are to settings that cannot alter a score. `places` say where tasks that have moved now are."""
     settings = _changed(logged.settings, changes)
     due = [one for one in logged.sessions.values() if one.due(settings.limits.max_attempts)]
+    if due and not by_hand and (driver := logged.entrant(due[0].entrant).driver):
+        due = [one for one in due if one.submitted]  # Nobody is here to send the others their commands.
+        if not due:
+            advice = "go on with `arena play --log LOG`" if driver == "person" else "they cannot be run again"
+            raise UsageError(f"this log's open sessions took their commands from a {driver}; {advice}")
     tasks = reload_tasks(logged, {one.task for one in due}, places, settings)
     for task in tasks:
         require_same_judging(task, logged.tasks[task.name])

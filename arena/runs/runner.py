@@ -80,7 +80,7 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
         await anext(signals)
         stop.request()
 
-    with _stop_signals() as signals:
+    with stop_signals() as signals:
         async with background() as tasks:
             tasks.start_soon(stop_at_signal)
             await tasks.start(display.follow, run, len(due))
@@ -97,7 +97,7 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
     return Result(ended, score(run.state, run.recorder.head), capped)
 
 
-def _stop_signals() -> AbstractContextManager[AsyncIterator[int]]:
+def stop_signals() -> AbstractContextManager[AsyncIterator[int]]:
     """Only the main thread is sent signals. On any other, the caller requests the stop."""
     if threading.current_thread() is threading.main_thread():
         hang_up = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL else []  # Not under nohup.

@@ -40,7 +40,7 @@ async def open_run(
         setup = await set_up(plan.needed, plan.tasks, path, report, functions)
         conditions = plan.settings, setup.versions, setup.enforcement
         if not opened:
-            create_log(path, [(None, RunStarted(*conditions)), *plan.additions])
+            create_log(path, [(None, RunStarted(*conditions)), *plan.additions], plan.copied)
             opened = await stack.enter_async_context(open_for_writing(path))
         elif plan.recorded:
             if plan.additions:

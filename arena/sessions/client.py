@@ -30,6 +30,7 @@ class ClientSession:
         self._log, self._clock = log, clock
         self._exchanges: list[Exchange] = []
         self._owed: list[Exchange] = []
+        self._handed_over: set[str] = set()
 
     def recall(self, history: Sequence[e.Record]) -> None:
         """Take up where an earlier attempt stopped."""
@@ -38,6 +39,8 @@ class ClientSession:
                 case e.Answered(exchange):
                     self._exchanges.append(exchange)
                     self._owed.append(exchange)
+                case e.Forked(told=told):
+                    self._handed_over.update(told)
                 case e.CommandFinished():  # Only a command that was cut short will put its questions again.
                     self._owed.clear()
 
@@ -52,6 +55,7 @@ class ClientSession:
             return REFUSALS[refusal.reason]
         ledger = self._task.ledger.amended(amended)
         given = {*amended, *(fact.id for fact in ledger.facts if fact.hidden and self._arm == "told")}
+        given |= self._handed_over
         with self._clock.paused():
             client = Client(ledger, self._task.brief, self._policy, self._model)
             exchange = await client.answer(question, self._exchanges, given)

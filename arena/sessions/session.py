@@ -40,6 +40,7 @@ class Session:
         self.history = history  # The events of the attempts that this one continues.
         self._assignment = assignment
         self.limits = settings.limits
+        self.steps_from_outside = 0  # An agent that calls no model through the arena counts its own.
         self.clock = Clock(log, self.limits.time_limit - worked(history))
         scheduler = scheduler_for(settings, sandbox.machine)
         self.cores = SandboxCores(sandbox, scheduler, settings.resources, self.clock.paused)
@@ -49,7 +50,7 @@ class Session:
         self.client = ClientSession(self.task, self.entrant.arm, settings.policy, model, log, self.clock)
         self.client.recall(history)
         self.notices = Notices(self.task.ledger, history)
-        self.restart_note = _restart_note(self.workspace.missing) if history else None
+        self.restart_note = _restart_note(history, self.workspace.missing)
 
     @property
     def episodes(self) -> Episodes:
@@ -68,7 +69,7 @@ class Session:
 
     @property
     def steps_left(self) -> int:
-        return self.limits.max_steps - self.log.state.budgeted.steps
+        return self.limits.max_steps - self.log.state.budgeted.steps - self.steps_from_outside
 
     @property
     def started(self) -> bool:
@@ -149,7 +150,12 @@ class Session:
         return min(shares) <= RESERVE or self.steps_left <= max(1, RESERVE * limits.max_steps)
 
 
-def _restart_note(missing: Sequence[str]) -> str:
+def _restart_note(history: Sequence[e.Record], missing: Sequence[str]) -> str | None:
+    if not history:
+        return None
+    if isinstance(fork := history[-1].event, e.Forked):  # If nothing is lost, its conversation stays as it was.
+        lost = "; ".join(fork.not_restored[:100])
+        return f"Your machine was restarted, and these were lost: {lost}." if lost else None
     text = "Your machine was restarted, and your running processes were lost. Only /workspace and /output were restored"
     return f"{text}, without these files, which were too large: {', '.join(missing[:100])}" if missing else f"{text}."
 

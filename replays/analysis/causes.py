@@ -29,6 +29,8 @@ def tellings(records: Sequence[e.Record], ledger: Ledger, arm: Arm) -> dict[str,
                 facts = [fact.id for fact in ledger.facts if fact.hidden]
             case e.FactAmended():
                 facts = [event.fact]
+            case e.Forked():
+                facts = event.told
             case e.Answered(exchange):
                 facts = exchange.disclosed
         for fact in facts:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from replays.analysis import shares
 from replays.analysis.agreement import agreements
 from replays.analysis.anytime import anytime
+from replays.analysis.forks import fork_outcomes
 from replays.analysis.results import Analysis, MissedFact, SessionAnalysis
 from replays.analysis.session import analyze_session
 from replays.scoring.scoreboard import warnings
@@ -42,6 +43,7 @@ def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
         agreement=list(agreements(sessions)),
         statistics=statistics(scores, run_state, seed),
         notes=[*warnings(scores), *_notes(sessions)],
+        forks=fork_outcomes(run_state, scores),
     )
 
 

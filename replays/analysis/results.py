@@ -269,6 +269,22 @@ class Statistics(Struct, frozen=True):
     arms: list[ArmComparison]
 
 
+class ForkOutcome(Struct, frozen=True):
+    """The forks of one step that were given the same change."""
+
+    entrant: str
+    parent_head: str
+    session: str  # The parent's.
+    step: int
+    model: str | None  # If it is another.
+    told: tuple[str, ...]
+    message: str
+    sessions: int  # Those that are scored.
+    feasibility: float | None
+    daq: float | None
+    gain: float | None  # In DAQ, over the plain forks of that step.
+
+
 class Analysis(Struct, frozen=True):
     head: str
     questions: list[Question]
@@ -287,3 +303,4 @@ class Analysis(Struct, frozen=True):
     agreement: list[Agreement]
     statistics: Statistics
     notes: list[str]  # What a reader must know before quoting any of it.
+    forks: list[ForkOutcome] = []

@@ -50,7 +50,8 @@ def statistics(scores: Scores, run_state: RunState, seed: int = 0) -> Statistics
             trials[session.entrant].append(trial)
     means = {name: _Means(own, scores.quality_cap) for name, own in trials.items()}
     arm_of = {one.name: one.arm for one in ranked}
-    ranks = {f"{alpha:.1f}": _ranks(trials, arm_of, alpha) for alpha in metrics.ALPHAS}
+    from_the_start = {one.name: trials[one.name] for one in ranked if not one.fork}
+    ranks = {f"{alpha:.1f}": _ranks(from_the_start, arm_of, alpha) for alpha in metrics.ALPHAS}
     entrants = [_entrant(one, means[one.name], ranks, bootstrap) for one in ranked]
     pairs = (pair for pair in combinations(means, 2) if means[pair[0]].f.keys() & means[pair[1]].f.keys())
     return Statistics(

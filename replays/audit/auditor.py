@@ -117,6 +117,13 @@ class Dialogue:
         self.ledger = self.ledger.amended({event.fact})
         self.told.add(event.fact)
 
+    def hand_over(self, event: e.Forked) -> Iterator[str]:
+        texts = {fact.id: fact.text for fact in self.ledger.facts if fact.hidden}
+        for fact in event.told:
+            if fact not in texts or texts[fact] not in event.message:
+                yield f"the fork's message does not hold the hidden fact {fact}"
+        self.told.update(event.told)
+
     def answer(self, exchange: Exchange, settings: Settings) -> Iterator[str]:
         if self.arm == "no-ask":
             yield "a question was answered in the no-ask arm"
@@ -157,6 +164,9 @@ class Auditor:
             case e.FactAmended() if state and dialogue:
                 self.notices.append(Notice(seq, session, state.task, event.fact, event.notice))
                 yield from dialogue.amend(event)
+            case e.Forked() if state and dialogue:
+                self.notices += [Notice(seq, session, state.task, fact, event.message) for fact in event.told]
+                yield from dialogue.hand_over(event)
             case e.Answered(exchange) if state and dialogue:
                 self.questions.append(Question.of(exchange, seq, state))
                 yield from dialogue.answer(exchange, self.state.settings)

@@ -66,7 +66,9 @@ def warnings(scores: Scores) -> Iterator[str]:
                 f"{one.name}: {one.errors} in error and {one.unfinished} unfinished, of {one.sessions}, go unscored."
                 + ("" if one.daq_if_zero is None else f" As zeros they would give DAQ {percent(one.daq_if_zero)}.")
             )
-        if one.rank is None and one.daq is not None:
+        if one.fork:
+            yield f"{one.name}: not ranked, since it went on from another session."
+        elif one.rank is None and one.daq is not None:
             yield f"{one.name}: not ranked, since it shares too few scored tasks with the others."
         if one.rank and one.shared_tasks < one.daq_tasks:
             yield f"{one.name}: ranked on the {counted(one.shared_tasks, 'task')} that all ranked entrants share."

@@ -83,6 +83,7 @@ class EntrantScore(Struct, frozen=True):
     rank: int | None = None  # Within its arm. None if it has too few tasks.
     shared_daq: float | None = None  # Over the tasks that the ranked entrants share. It decides the rank.
     shared_tasks: int = 0
+    fork: bool = False  # Its sessions began part of the way through another's, so it has no rank.
 
 
 class GroupScore(Struct, frozen=True):
@@ -119,8 +120,9 @@ def score(run_state: RunState, head: str) -> Scores:
     for session in sessions:
         own[session.entrant].append(session)
     entrants = [_score_entrant(run_state, entrant, own[entrant.name]) for entrant in run_state.settings.entrants]
-    for arm in {one.arm for one in entrants}:
-        placed = places({one.name: _trials(own[one.name]) for one in entrants if one.arm == arm})
+    ranked = [one for one in entrants if not one.fork]
+    for arm in {one.arm for one in ranked}:
+        placed = places({one.name: _trials(own[one.name]) for one in ranked if one.arm == arm})
         entrants = [
             structs.replace(one, rank=place.rank, shared_daq=place.daq, shared_tasks=len(place.tasks))
             if (place := placed.get(one.name))
@@ -221,6 +223,7 @@ def _score_entrant(run_state: RunState, entrant: Entrant, sessions: Sequence[Ses
         mixed_versions=tuple(sorted(name for name, count in versions.items() if count > 1)),
         daq_if_zero=metrics.daq(trials + zeros),
         endings=dict(sorted(Counter(one.ending for one in sessions if one.ending).items())),
+        fork=any(run_state.sessions[one.id].fork for one in sessions),
     )
 
 

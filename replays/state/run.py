@@ -83,6 +83,7 @@ class SessionState(Struct):
     spend: dict[e.Role, Spend] = field(default_factory=lambda: defaultdict(Spend))  # Over every attempt.
     budgeted: Spend = field(default_factory=Spend)  # The agent's, since `began_at`.
     resources: e.ResourcesUsed | None = None
+    fork: e.Forked | None = None
     last_call: int = 0
     open_calls: dict[int, e.Role] = {}
 
@@ -123,6 +124,9 @@ class SessionState(Struct):
                     self.questions = 0
             case e.Committed():
                 self.starts.apply(record)
+            case e.Forked():  # The parent paid for the calls so far, though they still count against the budgets.
+                self.phase, self.fork, self.fault, self.wasted = "waiting", event, None, 0
+                self.spend.clear()
             case e.ResourcesUsed():
                 self.resources = event
             case e.Submitted():
@@ -175,6 +179,9 @@ class RunState:
             state = self.sessions[record.session]
             if isinstance(event, e.ModelReplied):
                 self.dollars[state.open_calls[event.call]] += event.cost or 0.0
+            elif isinstance(event, e.Forked):
+                for role, spend in state.spend.items():
+                    self.dollars[role] -= spend.dollars
             state.apply(record)
         elif isinstance(event, e.SessionPlanned) and record.session:
             self.sessions[record.session] = SessionState(record.session, event.task, event.entrant, event.repeat)

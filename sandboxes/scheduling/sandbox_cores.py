@@ -54,6 +54,11 @@ class SandboxCores:
         self._safe, self._granted = trio.Event(), trio.Event()  # It is paused or has cores; it has cores.
         self._in_queue = trio.CancelScope()
 
+    @property
+    def has_jobs(self) -> bool:
+        """Whether a command may have left a process running."""
+        return self._jobs or not self._scheduler
+
     async def run(
         self, command: str, seconds: float, env: Mapping[str, str], computes: Callable[[str], bool]
     ) -> Result:

@@ -54,6 +54,7 @@ def marked_log(folder, mark):
         entries += [
             (None, e.TaskSkipped("other", "It broke.")),
             (None, e.RunResumed(SETTINGS, {"shell": "2"}, {"memory": "watched"})),
+            ("1", e.Forked("head", "log", "1", 2, "openai/other", "Mind the weight.", ("weight",), ("a file",))),
             (None, e.RunEnded("finished")),
         ]
         assert {type(event) for _, event in entries} == set(e.EVENTS), "give each new kind of event an example"

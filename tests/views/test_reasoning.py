@@ -8,11 +8,11 @@ from arena.annotate.subject import Subject
 from arena.annotate.transcript import entries
 from replays import events as e
 from replays.blob import Blob
+from replays.replies import ReplyParts, parts_of
 from replays.scoring.scores import score
 from replays.state.experiment import open_experiment
 from replays.views.export.atif import trajectory
 from replays.views.replay.cards import blocks
-from replays.views.replay.replies import ReplyParts, parts_of
 from replays.views.replay.steps import Steps, document
 from tests.views.logs import GOOD, MODEL, finished, session_log, start
 

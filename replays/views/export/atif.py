@@ -13,10 +13,10 @@ from typing import Any
 import msgspec
 
 from replays import events as e
+from replays.replies import parts_of
 from replays.scoring.scores import SessionScore
 from replays.settings import Entrant
 from replays.views.replay.cards import title
-from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step, Steps, document
 
 Json = dict[str, Any]
@@ -29,7 +29,9 @@ def trajectory(steps: Steps, score: SessionScore, entrant: Entrant, versions: Ma
     agent = {"name": entrant.agent, "version": versions.get(entrant.agent) or versions.get("or-arena", "unknown")}
     frames = _frames(steps)
     request = {"request": frames[0]} if frames else None  # Its settings and, in some protocols, its system prompt.
-    agent |= _known(model_name=entrant.model and entrant.model.name, tool_definitions=_tools(frames), extra=request)
+    agent |= _known(
+        model_name=entrant.model and entrant.model.name, tool_definitions=offered_tools(frames), extra=request
+    )
     return {
         "schema_version": "ATIF-v1.8",
         "session_id": name,
@@ -52,7 +54,7 @@ def _frames(steps: Steps) -> list[Json]:
     return [msgspec.json.decode(frame.read()) for frame in dict.fromkeys(call.frame for call in calls)]
 
 
-def _tools(frames: list[Json]) -> list[Json] | None:
+def offered_tools(frames: list[Json]) -> list[Json] | None:
     """Every tool that the model was offered, as chat completions define one."""
     found: dict[str, Json] = {}
     offered = (tool for frame in frames if isinstance(tools := frame.get("tools"), list) for tool in tools)
@@ -72,6 +74,8 @@ def _turns(steps: Steps) -> list[Json]:
                 turns.append(_turn(step, "user", event.instructions.text()))
             case e.FactAmended():
                 turns.append(_turn(step, "user", event.notice))
+            case e.Forked(message=message) if message:
+                turns.append(_turn(step, "user", message))
             case e.SessionStarted() | e.HistoryShortened() | e.Submitted() | e.Faulted():
                 turns.append(_turn(step, "system", title(step)))
             case e.ModelCalled(role="agent") if reply := step.one(e.ModelReplied):

@@ -9,9 +9,9 @@ from msgspec import Struct, structs
 from orsim.exchange import Exchange
 from replays import events as e
 from replays.analysis.signs import SOURCE
+from replays.replies import parts_of
 from replays.state.workspace import plan_path
 from replays.terminal import counted, dollars
-from replays.views.replay.replies import parts_of
 from replays.views.replay.steps import Step
 from verifiers.verdict import CaseVerdict, Verdict
 
@@ -59,6 +59,8 @@ def _title(step: Step) -> str:
         case e.SessionStarted():
             how = "" if event.attempt == 1 else ", continued" if event.continued else ", begun afresh"
             return f"Attempt {event.attempt}{how}"
+        case e.Forked():
+            return f"Forked from session {event.session} of {event.parent_head[:12]}, after its step {event.step}"
         case e.ModelCalled():
             reply, failures = step.one(e.ModelReplied), step.all(e.ModelFailed)
             said = (reply.text or _wordless(reply)) if reply else failures[-1].cause if failures else "(no reply)"
@@ -96,6 +98,10 @@ def _body(step: Step, wire: bool) -> Iterator[Block]:
     match event := step.event:
         case e.SessionStarted():
             yield Block("Instructions", event.instructions.text())
+        case e.Forked():
+            yield Block("Taken over by", event.model or "")
+            yield Block("Message", event.message)
+            yield Block("Not restored", "\n".join(event.not_restored), "bad")
         case e.ModelCalled():
             yield from _call(step, event, wire)
         case e.CommandStarted():

@@ -11,15 +11,16 @@ from replays import events as e
 from replays.analysis.results import Candidate, Milestone
 from replays.analysis.stages import stage_at
 from replays.blob import Blob
+from replays.replies import parts_of
 from replays.state.attempt import counted
 from replays.state.workspace import Files, apply, files_after
 from replays.views.replay.diffs import Edit, edits
-from replays.views.replay.replies import parts_of
 
 E = TypeVar("E", bound=e.Event)
 
 KINDS: Final[dict[type[e.Event], str]] = {
     e.SessionStarted: "start",
+    e.Forked: "fork",
     e.ModelCalled: "model",
     e.HistoryShortened: "shortened",
     e.CommandStarted: "command",

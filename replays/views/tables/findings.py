@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from orsim.ledger import Cue
-from replays.analysis.results import Analysis
+from replays.analysis.results import Analysis, ForkOutcome
 from replays.scoring.scores import Scores
 from replays.views.tables.table import Count, Table, columns, table
 
@@ -62,3 +62,13 @@ def describe(cue: Cue | None) -> str | None:
 def _quoted(text: str) -> str:
     line = " ".join(text.split())
     return line[:MAX_QUOTED] + "…" * (len(line) > MAX_QUOTED)
+
+
+def forks(analysis: Analysis) -> Table:
+    def change(one: ForkOutcome) -> str:
+        message = f"told {', '.join(one.told)}" if one.told else one.message and f"said {one.message[:60]!r}"
+        return "; ".join(filter(None, [one.model, message])) or "plain"
+
+    kinds = columns("text", "Fork", "Change") | columns("count", "Scored") | columns("rate", "Feas", "DAQ", "Gain")
+    rows = ((one.entrant, change(one), one.sessions, one.feasibility, one.daq, one.gain) for one in analysis.forks)
+    return table("forks", "Forks", kinds, rows, "Gain is DAQ less that of the plain forks of the same step.")

@@ -23,6 +23,7 @@ def summary(scores: Scores, analysis: Analysis) -> Group:
         whole = [
             *score_tables.by_arm(score_tables.leaderboard(scores, stats)),
             score_tables.arms(stats),
+            findings.forks(analysis),
             *score_tables.comparisons(scores, stats),
             *score_tables.reliability(stats),
             *conduct.anytime(analysis),

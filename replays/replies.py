@@ -29,9 +29,13 @@ class ReplyParts(Struct, frozen=True):
 
 def parts_of(event: ModelReplied) -> ReplyParts:
     try:
-        reply = msgspec.json.decode(event.reply.read(), type=Json)
+        return parts_in(msgspec.json.decode(event.reply.read(), type=Json))
     except (ValueError, RecursionError):
         return ReplyParts()
+
+
+def parts_in(reply: Json) -> ReplyParts:
+    """Of a whole reply, or of a model's message in a conversation."""
     message = next((choice.get("message") for choice in _objects(reply.get("choices"))), reply)
     message = message if isinstance(message, dict) else {}
     fields = ("content", "output", "reasoning_details", "tool_calls")
