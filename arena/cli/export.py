@@ -36,9 +36,10 @@ def export(logs: tuple[Path, ...], form: str, out: Path, min_reward: float | Non
     if min_reward is not None and form != "chat":
         raise click.UsageError("--min-reward goes with --format chat")
     with open_logs(logs) as opened:
-        written = {"events": _events, "atif": _atif, "chat": partial(_chat, min_reward)}.get(
-            form, partial(_table, form)
-        )(opened, out)
+        if form == "chat":
+            written = _chat(min_reward, opened, out)
+        else:
+            written = {"events": _events, "atif": _atif}.get(form, partial(_table, form))(opened, out)
     print(safe(f"{out}: {written}"), file=sys.stderr)
 
 

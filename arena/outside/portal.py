@@ -36,7 +36,8 @@ class Portal:
         reply = Future[T]()
         with suppress(trio.RunFinishedError, CancelledError):
             self._token.result().run_sync_soon(self._requests.send_nowait, (work, reply))
-            wait([reply, self._ended], return_when="FIRST_COMPLETED")
+            either: list[Future[Any]] = [reply, self._ended]
+            wait(either, return_when="FIRST_COMPLETED")
             if reply.done():
                 return reply.result()
         self._ended.result()

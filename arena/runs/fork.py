@@ -53,7 +53,7 @@ def plan_fork(parent: Log, session: str, step: int, change: Change, repeats: int
         parent_log=parent.identity,
         session=session,
         step=step,
-        model=model and model.name,
+        model=model.name if model else None,
         message="\n\n".join([*_facts(was, past, told), *([change.say] if change.say else [])]),
         told=told,
         not_restored=tuple(_not_restored(past)),
