@@ -22,7 +22,7 @@ class Bars(NamedTuple):
     fishing: float  # The chance of fishing at which a question is turned away,
     fishing_share: float  # if it is also this share of the chance of an answer. One that fits a fact may sound general.
     answerable: float
-    required: float  # For a runner-up that it would cost a score to miss.
+    required: float  # For the best fact, and for a runner-up that it would cost a score to miss.
 
 
 # By whether a ledger has examples, with which a real question stands out more clearly.
@@ -134,7 +134,7 @@ def _likely(index: Index, ranking: Ranking) -> list[Fact]:
         for fact, chance in ranked
         if chance > OVER_RULE * chances.get(fact.follows or "", 0)
     ]
-    if not matches or answerable < bars.answerable:
+    if not matches or answerable < bars.answerable or matches[0][1] < bars.required:
         return []
     (best, chance), *rest = matches
     return [best] * (best.owner == "client" or chance >= MIN_REFUSAL) + [
