@@ -1,0 +1,1 @@
+"""Lots that go step by step through probers, testers or stress chambers, or to an outside house."""
