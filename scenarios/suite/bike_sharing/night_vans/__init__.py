@@ -1,0 +1,1 @@
+"""Vans that move bikes overnight, against the morning rush that the trip history shows."""
