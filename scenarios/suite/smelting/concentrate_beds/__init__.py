@@ -1,0 +1,1 @@
+"""Copper concentrates pooled in beds, which overlap in feeding a flash furnace."""

@@ -1,0 +1,1 @@
+"""Slab orders grouped into heats of steel, each of one grade."""
