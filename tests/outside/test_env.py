@@ -1,6 +1,7 @@
 """`arena.Env` and `arena play`, on real sandboxes."""
 
 import json
+import shlex
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ import time
 import pytest
 
 from arena import Env, UsageError, load
-from arena.outside.variants import generator_seed
+from arena.outside.variants import generator_seed, variant_folder
 from replays import events as e
 from scenarios.suite.stored import BUNDLED_SEED
 from tests.episodes import bakery
@@ -107,3 +108,18 @@ def test_a_person_leaves_goes_on_and_submits(arena, task):
     second = play(arena, ["cp /output/mon.json /output/tue.json"], task)
     assert second.stdout.endswith("Verdict: feasible, with an objective of 20, Q = 1.000\n")
     assert "is over" in play(arena, [], task, status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_variant_is_another_task_whose_reference_earns_one(arena, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_POOL", str(tmp_path / "pool"))
+    name = "grocery-store-runs"
+    with Env(name, log=arena.log, size="demo", quiet=True, arm="no-ask") as env:
+        env.reset(seed=0)
+        for plan in variant_folder(name, "demo", 0).glob("reference/*.json"):
+            env.step(f"echo {shlex.quote(plan.read_text())} > /output/{plan.name}")
+        assert env.submit().reward == pytest.approx(1)
+        env.reset()
+    variant, bundled = events(arena.log, e.TaskLoaded)
+    assert (variant.name, variant.guessable, bundled.name) == (f"{name}-seed-0", True, name)
+    assert variant.references != bundled.references

@@ -1,43 +1,18 @@
 """`arena serve`, through a plain WebSocket client."""
 
 import json
-import signal
-from contextlib import contextmanager
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from arena import load
 from replays import events as e
+from tests.outside.served import call, serving
 from tests.support import BEST, deliver, wait_for
 
 
-@contextmanager
-def serving(arena, *args):
-    with arena.start("serve", *args, "--log", arena.log, "--port", 0, "--arm", "no-ask") as server:
-        try:
-            url, token = (server.stdout.readline().split()[1] for _ in range(2))
-
-            def client(token=token, **options):
-                headers = {"Authorization": f"Bearer {token}"} if token else {}
-                return connect(f"ws{url[4:]}/ws", additional_headers=headers, proxy=None, open_timeout=60, **options)
-
-            yield client
-            server.send_signal(signal.SIGTERM)
-            _, said = server.communicate(timeout=120)
-            assert (server.returncode, "Traceback" in said) == (130, False), said
-        finally:
-            server.kill()
-
-
-def call(client, kind, **data):
-    client.send(json.dumps({"type": kind, "data": data}))
-    return json.loads(client.recv(300))["data"]
-
-
 def test_sessions_bad_messages_and_guards(arena, task):
-    with serving(arena, task, "--concurrency", 1) as client:
+    with serving(arena, task, "--concurrency", 1) as (client, _):
         for options, status in ({"token": None}, 401), ({"token": "x"}, 401), ({"origin": "http://localhost"}, 403):
             with pytest.raises(InvalidStatus, match=str(status)), client(**options):
                 pass
@@ -67,6 +42,6 @@ def test_sessions_bad_messages_and_guards(arena, task):
 
 
 def test_a_silent_client_is_given_up(arena, task):
-    with serving(arena, task, "--idle-timeout", 2) as client, client() as one:
+    with serving(arena, task, "--idle-timeout", 2) as (client, _), client() as one:
         call(one, "reset")
         assert "given up" in json.loads(one.recv(60))["data"]["message"]
