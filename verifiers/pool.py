@@ -28,19 +28,21 @@ class Pool:
 
     @asynccontextmanager
     async def worker(self, files: Mapping[str, bytes]) -> AsyncIterator[Worker]:
-        async with AsyncExitStack() as lifetime:
-            worker = await self._take(files, lifetime)
+        worker, lifetime = await self._take(files)
+        async with lifetime:
             yield worker
             if self._keeping and await _agrees(worker, "clear", folders=WRITABLE):
                 self._idle.append((worker, lifetime.pop_all()))
 
-    async def _take(self, files: Mapping[str, bytes], lifetime: AsyncExitStack) -> Worker:
+    async def _take(self, files: Mapping[str, bytes]) -> tuple[Worker, AsyncExitStack]:
+        """A worker's stack is handed on, never nested in another, or it would deepen with each use."""
         if self._idle:
             worker, earlier = self._idle.pop()
-            lifetime.push_async_exit(earlier)
-            if await _agrees(worker, "stage", files=dict(files)):  # It may have been killed while it waited.
-                return worker
-        return await lifetime.enter_async_context(open_worker(self._jail, self._spec, "judging", files))
+            async with earlier:
+                if await _agrees(worker, "stage", files=dict(files)):  # It may have been killed while it waited.
+                    return worker, earlier.pop_all()
+        lifetime = AsyncExitStack()
+        return await lifetime.enter_async_context(open_worker(self._jail, self._spec, "judging", files)), lifetime
 
 
 async def _agrees(worker: Worker, operation: str, **arguments: object) -> bool:

@@ -91,5 +91,7 @@ def _going_on(log: Path, task: str | None, config: Path | None, flags: dict[str,
 
 
 def _verdict(score: "SessionScore") -> str:
+    if score.outcome == "not_submitted":
+        return "Verdict: not_submitted, since a case has no plan"
     objective = "" if score.objective is None else f", with an objective of {score.objective:.10g}"
     return f"Verdict: {score.outcome}{objective}{'' if score.quality is None else f', Q = {score.quality:.3f}'}"

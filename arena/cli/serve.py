@@ -1,3 +1,4 @@
+import gc
 import os
 import secrets
 from contextlib import suppress
@@ -54,6 +55,8 @@ def serve(
         except OSError as error:
             raise UsageError(f"cannot listen on port {port}: {error.strerror}") from None
         async with open_host(log, new_run("policy", config, flags, name), say) as host, background() as tasks:
+            gc.freeze()
+            gc.set_threshold(700)  # The usual one again, or each session's cycles would lie about for hundreds more.
             with stop_signals() as signals:
                 tasks.start_soon(Server(host, token, idle_timeout).serve, listeners)
                 say(f"Serving {', '.join(host.tasks.named)}, into {log}")

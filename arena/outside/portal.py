@@ -24,12 +24,12 @@ class Portal:
         self._token, self._ended = Future[trio.lowlevel.TrioToken](), Future[None]()
         self._scope = trio.CancelScope()
         threading.Thread(target=self._in_thread, args=(opening, requests), name="arena", daemon=True).start()
-        atexit.register(self.close)
         try:
             self.call(_ready)
         except BaseException:
             self.close()
             raise
+        atexit.register(self.close)  # Only now, so that it runs before the log's asyncio loop is stopped.
 
     def call(self, work: Callable[[Host], Awaitable[T]]) -> T:
         """If the host has failed, as on a full disk, this raises why."""

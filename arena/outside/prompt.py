@@ -1,14 +1,16 @@
 """The prompt at which a person plays a session."""
 
+import io
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from arena.errors import UsageError
 from arena.outside.host import OutsideSession, Step
@@ -32,6 +34,9 @@ class Prompt:
     def __init__(self, portal: Portal, session: OutsideSession, report: Callable[[str], None]) -> None:
         self._portal, self._session, self._report = portal, session, report
         self._at_terminal = sys.stdin.isatty()
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            encoding = None if self._at_terminal else "utf-8-sig"
+            sys.stdin.reconfigure(encoding=encoding, errors="surrogateescape", newline=None)
         self._folder = HOME
         self._last = Step("")
 
@@ -114,11 +119,14 @@ class Prompt:
         name = shlex.quote(path)
         if (before := self._quietly(f"if [ -e {name} ]; then cat -- {name}; fi")) is None:
             return
-        with TemporaryDirectory() as folder:
-            (copy := Path(folder, PurePosixPath(path).name or "file")).write_bytes(before)
-            editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        (copy := Path(mkdtemp(), PurePosixPath(path).name or "file")).write_bytes(before)
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        try:
             if status := subprocess.call(f"{editor} {shlex.quote(str(copy))}", shell=True):
-                raise UsageError(f"{editor} exited with status {status}, so nothing was written. $EDITOR names another")
-            after = copy.read_bytes()
-        if after != before:
-            self._quietly(f"printf %s {shlex.quote(after.decode(errors='surrogateescape'))} > {name}")
+                raise UsageError(f"{editor} exited with status {status}, and $EDITOR can name another")
+            text = shlex.quote((after := copy.read_bytes()).decode(errors="surrogateescape"))
+            if after != before and self._quietly(f"printf %s {text} > {name}") is None:
+                raise UsageError(f"{path} was not written")
+        except (UsageError, OSError) as error:
+            raise UsageError(f"{error}. Your copy is {copy}") from None
+        shutil.rmtree(copy.parent)

@@ -1,5 +1,7 @@
 import os
 import signal
+from contextlib import asynccontextmanager
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -7,6 +9,7 @@ from sandboxes.spec import WRITABLE, Spec
 from scenarios.load import load_task
 from tests.support import TASK, descendants, write_task
 from verifiers.judge import Judge
+from verifiers.pool import Pool
 
 # Its objective is the outcome of the line in the plan.
 RUNS_THE_PLAN = TASK["verifier.py"].partition("def verify")[0] + (
@@ -66,3 +69,19 @@ async def test_a_worker_that_has_held_a_source_review_is_not_reused(judge):
             await first.call("judge", dict, **what, seconds=60, evidence={"sources": []})
         async with judge.pool.worker({}) as second:
             assert second is not first
+
+
+async def test_a_worker_that_was_used_thousands_of_times_can_be_closed(monkeypatch):
+    closed = []
+
+    @asynccontextmanager
+    async def open_worker(*_):
+        yield AsyncMock()
+        closed.append(True)
+
+    monkeypatch.setattr("verifiers.pool.open_worker", open_worker)
+    async with (pool := Pool(None, Spec("test"))).keeping():
+        for _ in range(1200):
+            async with pool.worker({}):
+                pass
+    assert closed == [True]

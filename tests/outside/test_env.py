@@ -85,6 +85,13 @@ def test_thinking_is_free_unless_a_job_computes(task, tmp_path):
     assert (step.done, step.reward, events(env.log, e.Submitted)[0].ending) == (True, 1, "time")
 
 
+def test_a_program_that_never_closes_its_env_leaves_a_whole_log(arena, task):
+    program = f"import arena; arena.Env({str(task)!r}, log={str(arena.log)!r}, arm='no-ask').reset()"
+    done = subprocess.run([sys.executable, "-c", program], env=arena.env, text=True, capture_output=True, timeout=300)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
+    assert events(arena.log)[-1] == e.RunEnded("interrupted")
+
+
 def test_no_training_seed_is_the_bundled_one():
     assert BUNDLED_SEED < generator_seed(0) < generator_seed(1)
     for bad in -1, True, 1.0, "1", 2**64:
@@ -105,12 +112,13 @@ def test_a_person_leaves_goes_on_and_submits(arena, task):
     first = play(arena, lines, task, "--arm", "no-ask", env={"EDITOR": editor})
     assert "Verdict" not in first.stdout and "\x1b" not in first.stdout and "play --log" in first.stderr
     assert "as it began" in play(arena, [], "--max-steps", 5, status=2).stderr
-    second = play(arena, ["cp /output/mon.json /output/tue.json"], task)
+    second = play(arena, ["\ufeffcp /output/mon.json /output/tue.json\r"], task)
     assert second.stdout.endswith("Verdict: feasible, with an objective of 20, Q = 1.000\n")
     assert "is over" in play(arena, [], task, status=2).stderr
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_variant_is_another_task_whose_reference_earns_one(arena, tmp_path, monkeypatch):
     monkeypatch.setenv("ARENA_POOL", str(tmp_path / "pool"))
     name = "grocery-store-runs"
