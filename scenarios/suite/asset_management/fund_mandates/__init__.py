@@ -1,0 +1,1 @@
+"""Funds that rebalance each month on bought-in scores, each under its own mandate."""

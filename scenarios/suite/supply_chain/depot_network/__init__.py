@@ -1,0 +1,1 @@
+"""Which depots a medicines wholesaler keeps, takes or extends, and whom each supplies."""

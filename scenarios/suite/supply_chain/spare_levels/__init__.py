@@ -1,0 +1,1 @@
+"""How often a store orders from each supplier, and the level up to which it orders each spare part."""
