@@ -12,6 +12,7 @@ import trio
 
 from arena.errors import UsageError
 from arena.outside.host import Host
+from arena.runs.runner import Stop
 from arena.scopes import background
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ class Portal:
     def __init__(self, opening: AbstractAsyncContextManager[Host]) -> None:
         self._requests, requests = trio.open_memory_channel[Request](math.inf)
         self._token, self._ended = Future[trio.lowlevel.TrioToken](), Future[None]()
-        self._scope = trio.CancelScope()
+        self._stop = Stop()
         threading.Thread(target=self._in_thread, args=(opening, requests), name="arena", daemon=True).start()
         try:
             self.call(_ready)
@@ -48,7 +49,7 @@ class Portal:
         atexit.unregister(self.close)
         if not self._ended.done():
             with suppress(trio.RunFinishedError):
-                self._token.result().run_sync_soon(self._scope.cancel)
+                self._token.result().run_sync_soon(self._stop.request)
             self._ended.result()
 
     def _in_thread(
@@ -56,10 +57,11 @@ class Portal:
     ) -> None:
         async def serve() -> None:
             self._token.set_result(trio.lowlevel.current_trio_token())
-            with self._scope:
+            with self._stop.scope():
                 async with opening as host, background() as calls:
-                    async for work, reply in requests:
-                        calls.start_soon(_answer, work, host, reply)
+                    with self._stop.scope():
+                        async for work, reply in requests:
+                            calls.start_soon(_answer, work, host, reply)
 
         try:
             self._ended.set_result(trio.run(serve))

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from arena import load
 from replays import events as e
 from tests.outside.served import call, serving
-from tests.support import BEST, deliver, wait_for
+from tests.support import BEST, deliver, events, wait_for
 
 
 def test_sessions_bad_messages_and_guards(arena, task):
@@ -39,6 +39,7 @@ def test_sessions_bad_messages_and_guards(arena, task):
                 call(after, "step", command="x" * 2**21)
     outcomes = [one["outcome"] for one in load(arena.log).scores()["sessions"]]
     assert outcomes == ["feasible", "unfinished", "unfinished"]
+    assert events(arena.log, e.RunEnded)
 
 
 def test_a_silent_client_is_given_up(arena, task):
