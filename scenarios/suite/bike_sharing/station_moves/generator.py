@@ -37,6 +37,9 @@ class Town(City):
         self.periods = (HOURS if self.way == "trikes" else DAYS)[: None if draw.full else 5]
         self.districts = [f"D{number}" for number in range(1, 11 if draw.full else 4)]
         self.stations = {name: self._station(dice, name) for name in self.names}
+        if not draw.full:  # So few stations might otherwise lack a kind of site that a rule names.
+            for name, site in zip(self.names, SITES, strict=False):
+                self.stations[name]["site"] = site
         self.pulls = {name: (dice.uniform(-1, 1), dice.uniform(-1, 1)) for name in self.names}
 
     def _station(self, dice: Random, name: str) -> Record:

@@ -22,7 +22,7 @@ from verifiers.rules.kit import Plan, Terms
 from verifiers.rules.lot_schedules_data import NEVER, read_floor
 
 MOVES_PER_SECOND = 350_000
-HOT, WARM, COLD, SLACK = 0.15, 0.006, 0.002, 0.08  # As shares of a lot's mean cost.
+HOT, WARM, COLD, SLACK = 0.15, 0.002, 0.002, 0.08  # As shares of a lot's mean cost.
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
