@@ -54,7 +54,12 @@ def generate(draw: Draw) -> dict[str, bytes]:
         spreads = [0.02] * 5 if mine == "Alto" else [0.06, 0.04, 0.35, 0.35, 0.3]
         assay = {e: level * dice.uniform(1 - by, 1 + by) for e, level, by in zip(ELEMENTS, usual, spreads, strict=True)}
         lands = dice.randint(-14, -8) if index < 9 else dice.randint(-8, days * 3 // 4 - 7)
-        lot = {"lot": name, "mine": mine, "terms": "FRAME" if mine == "Alto" and index else "SPOT", "lands": lands}
+        lot: Record = {
+            "lot": name,
+            "mine": mine,
+            "terms": "FRAME" if mine == "Alto" and index else "SPOT",
+            "lands": lands,
+        }
         lot |= {"tonnes": 10 * dice.randint(130, 260), "moisture_pct": dice.randint(70, 115) / 10}
         certificate = assay | {element: assay[element] * dice.uniform(0.7, 0.98) for element in ("As", "Bi", "Zn")}
         lots.append(lot | {"margin": round(margin * dice.uniform(0.85, 1.15), 1)} | _rounded(certificate))

@@ -37,8 +37,8 @@ class Blend(Programme):
             share = month.terms.get("hot_pct", 100) / 100
             hot = {column: month.lots[lot].self_heating - share for lot, column in self.of(bed).items()}
             self.row(hot | {self._miss(): -1}, most=0)
-            for lot, tonnes in month.built.get(bed, {}).items():
-                self.keep(self.layers[bed, lot], tonnes, tonnes)
+            for name, tonnes in month.built.get(bed, {}).items():
+                self.keep(self.layers[bed, name], tonnes, tonnes)
         for day, fed in self.fed.items():
             self.keep(fed["tonnes"], float(month.days[day]["min_t"]), float(month.days[day]["max_t"]))
             for _, weights, most in month.limits(day):

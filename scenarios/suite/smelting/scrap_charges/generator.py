@@ -63,7 +63,7 @@ def generate(draw: Draw) -> dict[str, bytes]:
         {"ticket": f"T{801 + index}", "lot": lot["lot"], "loads": dice.randint(2, lot["loads"] // 2)}
         for index, lot in enumerate(dice.sample(lots, len(lots) // 4))
     ]
-    prime = {"lot": PRIME, "supplier": "smelter", "origin": "", "form": "ingots", "finish": "N", "status": "OK"}
+    prime: Record = {"lot": PRIME, "supplier": "smelter", "origin": "", "form": "ingots", "finish": "N", "status": "OK"}
     prime |= {"loads": 9999, "load_t": 0.5, "price": draw.terms["metal_price"]}
     return {
         "furnaces.csv": csv_file(furnaces),

@@ -104,7 +104,7 @@ class Master(Programme):
             self.room[self._rows(heat)] -= 1
         for most in self.room:
             self.row({}, most=most)
-        self._slots = [self._rows(Heat(*shop.kinds.labels[kind], ())) for kind in kinds]
+        self._slots = [self._rows(Heat(*shop.kinds.labels[int(kind)], ())) for kind in kinds]
         self.column(most=0)  # HiGHS solves no model without a column.
         for heat in known or ():
             self._add(heat)

@@ -69,7 +69,7 @@ class Kinds:
                 loads[row] -= self.tonnes[order]
                 if row in chosen:
                     chosen[row].append(int(order))
-        return ((gains[row], Heat(*self.labels[kinds[row]], tuple(orders))) for row, orders in chosen.items())
+        return ((gains[row], Heat(*self.labels[int(kinds[row])], tuple(orders))) for row, orders in chosen.items())
 
     def _slabs(self, day: int, tonnes: int) -> float:
         least, most = self.book.slab_range(day)
