@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import click
 
+from arena.cli._shared import COUNT
 from arena.cli.run import run
 
 F = TypeVar("F", bound=click.Command)
@@ -19,7 +20,7 @@ def with_session_flags(name: str) -> Callable[[F], F]:
         command.params += [
             click.Option(["--name"], help=f"The entrant's, in the log. [default: {name}]"),
             *(flag for flag in run.params if flag.name in OF_A_SESSION),
-            click.Option(["--max-steps"], type=click.IntRange(1), help="Commands in a session. [default: 1000]"),
+            click.Option(["--max-steps"], type=COUNT, help="Commands in a session. [default: 1000]"),
         ]
         return command
 

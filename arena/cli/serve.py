@@ -9,14 +9,14 @@ from typing import Any
 import click
 
 from arena.cli._outside import with_session_flags
-from arena.cli._shared import COUNT, PATH, POSITIVE
+from arena.cli._shared import COUNT, PATH, POSITIVE, Number
 
 
 @with_session_flags("policy")
 @click.command(short_help="Serve tasks to a trainer, over OpenEnv's protocol.")
 @click.argument("tasks", metavar="[TASK...]", nargs=-1)
 @click.option("--log", type=PATH, help="The file to create. [default: runs/DATE-TIME.db]")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one. [default: 8000]")
+@click.option("--port", type=Number(click.IntRange(0, 65535)), default=8000, help="0 takes a free one. [default: 8000]")
 @click.option("--concurrency", type=COUNT, default=128, help="Clients at once. [default: 128]")
 @click.option(
     "--idle-timeout", type=POSITIVE, default=1800, metavar="SECONDS", help="Of a silent client. [default: 1800]"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli._shared import PATH, json_option, next_steps, print_json
+from arena.cli._shared import COUNT, PATH, Number, json_option, next_steps, print_json
 
 if TYPE_CHECKING:
     from scenarios.task import Size
@@ -162,8 +162,8 @@ def generate(names: tuple[str, ...], seed: int | None, out: Path, size: "Size") 
 
 @task.command(short_help="Make training variants ahead of time.")
 @names_argument
-@click.option("--count", type=click.IntRange(1), required=True, help="Seeds of each task.")
-@click.option("--first", type=click.IntRange(0, 2**63), default=0, help="The first seed. [default: 0]")
+@click.option("--count", type=COUNT, required=True, help="Seeds of each task.")
+@click.option("--first", type=Number(click.IntRange(0, 2**63)), default=0, help="The first seed. [default: 0]")
 @click.option("--size", type=SIZES, default="full", show_default=True)
 def pool(names: tuple[str, ...], count: int, first: int, size: "Size") -> None:
     """Make the variants that `reset(seed=...)` gives, in $ARENA_POOL or else your data folder.
@@ -184,7 +184,9 @@ def pool(names: tuple[str, ...], count: int, first: int, size: "Size") -> None:
 @task.command(short_help="Solve and store the bundled references again.")
 @names_argument
 @size_option
-@click.option("--effort", type=click.IntRange(0), help="About the CPU-seconds for a case. 0 keeps a feasible plan.")
+@click.option(
+    "--effort", type=Number(click.IntRange(0)), help="About the CPU-seconds for a case. 0 keeps a feasible plan."
+)
 def refresh(names: tuple[str, ...], size: "Size", effort: int | None) -> None:
     """Solve and store the bundled references again, in a checkout whose scenarios you have changed.
 
@@ -238,7 +240,7 @@ def adopt(log: Path, names: tuple[str, ...], references: Path, bundle: bool, rev
 @out_option
 @click.option("--reference", type=float, help="The best known objective. [default: from a .sol file beside FILE]")
 @click.option("--distances", type=click.Choice(["rounded", "truncated", "exact"]), help="As the reference assumes.")
-@click.option("--vehicles", type=click.IntRange(min=1), help="The fleet that the reference assumes.")
+@click.option("--vehicles", type=Number(click.IntRange(min=1)), help="The fleet that the reference assumes.")
 def import_(
     files: tuple[Path, ...], out: Path, reference: float | None, distances: str | None, vehicles: int | None
 ) -> None:
