@@ -35,7 +35,8 @@ class Market:
         self.selling_bp = self.column("spread_bp") / 2 * ("commission_bp" in terms) + term("commission_bp", 0)
         self.buying_bp = self.selling_bp + self.coded("listing", "taxed_listing") * term("stamp_bp", 0)
         self.impact_bp = 100 * term("impact_bp", 0) / self.volume  # For each point of weight traded.
-        borrowing = np.where(self.labels("borrow") == "GC", term("borrow_bp", 0), term("special_bp", 0)) / 12
+        fees = [term("borrow_bp" if code == "GC" else "special_bp", 0) for code in self.labels("borrow")]
+        borrowing = np.array(fees) / 12
         self.short_bp = np.where(self.shares, borrowing, [term(f"roll_{name.lower()}_bp", 0) for name in self.tickers])
         self._blind = self.coded("sector", "blind_sector")
         self.history, returns = self._history(case)

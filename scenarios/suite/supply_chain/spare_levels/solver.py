@@ -145,7 +145,7 @@ class Options:
         costs, uses = self.fixed.copy(), np.zeros((*self.fixed.shape, self.limits))
         np.add.at(costs, (self.supplier[part], cycle), self.costs[cycle, part, level])
         np.add.at(uses, (self.supplier[part], cycle), self._uses(cycle, part, level))
-        return [Column(at[0], at[1], costs[at], uses[at]) for at in np.ndindex(costs.shape)]
+        return [Column(at[0], at[1], costs.item(at), uses[at]) for at in np.ndindex(costs.shape)]
 
     def _master(self, columns: list[Column], whole: bool = True) -> Model:
         model, owned = Model(), dict[int, list[int]]()
