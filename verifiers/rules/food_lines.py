@@ -26,7 +26,8 @@ RULES = {
     "key-account": "CON",
     "promised": "CON",
     "ingredient": "CON",
-    "room": "CON",
+    "nut-room": "CON",
+    "organic-room": "CON",
     "batch-size": "CON",
     "overlap": "DYN",
     "wash": "DYN",
@@ -37,7 +38,19 @@ RULES = {
     "base-tank": "DYN",
     "stock": "DATA",
 }
-SWITCHES = {"ingredient": "scarce_limit", "soil": "soil_limit", "base-tank": "tank_hours", "resent": "resent_orders"}
+SWITCHES = {
+    "ingredient": "scarce_limit",
+    "soil": "soil_limit",
+    "base-tank": "tank_hours",
+    "resent": "resent_orders",
+    "key-account": "key_customer",
+    "promised": "promises_bind",
+    "nut-room": "nut_room",
+    "organic-room": "organic_room",
+    "batch-size": "in_batches",
+    "nightly-stop": "stop_hours",
+    "stock": "from_stock",
+}
 SLACK_MIN = 0.01
 
 
@@ -140,7 +153,8 @@ def _run(week: Week, run: Run) -> Violations:
     if any(order.product != run.product for order in orders) or (len(orders) > 1 and "in_batches" not in terms):
         yield "run-contents", "these orders cannot share a run"
     if not suits(line, product, terms):
-        yield "room", f"{run.product} may not be made in this room"
+        rule = "organic-room" if product["style"] == "organic" else "nut-room"
+        yield rule, f"{run.product} may not be made in this room"
     if exceeds(run.quantity, batch_limit(line, product, terms)):
         yield "batch-size", f"one batch cannot give {run.quantity:g} litres"
     if start < run.free_at + run.changeover:

@@ -22,7 +22,7 @@ def mutants(case, plan, terms):
             yield "stock", rest | {"picked": [*rest["picked"], {"order": name, "lot": lot}]}
         for line, start in product(week.lines, range(120, 4800, 360)):
             moved = rest | {"runs": [*rest["runs"], {"line": line, "start": start, "orders": [name], "wash": True}]}
-            for rule in "room", "dispatch", "shelf-life", "nightly-stop", "base-tank":
+            for rule in "nut-room", "organic-room", "dispatch", "shelf-life", "nightly-stop", "base-tank":
                 yield rule, moved
         for index, run in enumerate(rest["runs"]):
             others = rest["runs"][:index] + rest["runs"][index + 1 :]
