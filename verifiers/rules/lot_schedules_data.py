@@ -86,7 +86,7 @@ class Floor:
         quantity -= self._scrapped[row["lot"]]
         hour_cost = quantity * (term("wafer_hour_cost", 0) + term("thousand_hour_cost", 0) / 1000)
         hour_cost += float(row.get("weekly_sales", 0)) * term("margin_percent", 0) / 100 / 168
-        weight = term("rush_weight") if row.get("flag", "") == term("rush_flag") else 1
+        weight = self.terms["rush_weight"] if row.get("flag", "") == term("rush_flag") else 1
         return Lot(
             device=row["device"],
             quantity=quantity,
@@ -103,14 +103,14 @@ class Floor:
 
     def _step(self, lot: Row, quantity: int, step: Row, kind_before: str) -> Step:
         term, kind = self.terms.get, step["kind"]
-        retest = term("ramp_percent") if lot["device"][0] == term("ramp_family") else term("retest_percent", 0)
+        retest = self.terms["ramp_percent"] if lot["device"][0] == term("ramp_family") else term("retest_percent", 0)
         hours = {}
         for name, machine in self.machines.items():
             if rate := self._rates.get((lot["device"], step["step"], machine["model"])):
                 run = rate.get("hours") or ceil(round(quantity * (1 + retest / 100) / float(rate["per_hour"]), 9))
                 hours[name] = int(run) + term(f"{kind}_soak", 0)
-        wait = term("long_wait") if lot["grade"] == term("long_wait_grade") else term("wait_hours", 0)
-        window = term("damp_window") if kind_before == term("damp_kind") else term("window_hours", NEVER)
+        wait = self.terms["long_wait"] if lot["grade"] == term("long_wait_grade") else term("wait_hours", 0)
+        window = self.terms["damp_window"] if kind_before == term("damp_kind") else term("window_hours", NEVER)
         return Step(
             name=step["step"],
             hours=hours,
