@@ -60,6 +60,9 @@ _GO_ON = re.compile(
     re.IGNORECASE,
 )
 _REFERS_TO_CAP = re.compile(r"\bmore to (?:say|tell|add|cover)|\bheld back|没说完|没讲完", re.IGNORECASE)
+_ASKS_MEANING = re.compile(
+    r"\bwhat do(?:es)? (?!.*\b(?:all|every|other|else)\b).{1,200} (?:mean|stand for)\b", re.IGNORECASE
+)
 LIST = 4  # Textbook words.
 
 
@@ -72,8 +75,13 @@ def textbook_words(text: str) -> int:
     return len({word.lower() for kind in (_ABSTRACT, _CONCRETE) for word in kind.findall(text)})
 
 
+def asks_meaning(text: str) -> bool:
+    """To ask what a column or a code means is particular, however plain its name is."""
+    return bool(_ASKS_MEANING.match(text, max(0, text.lower().find("what do"))) and terms(text).keys() - {"mean"})
+
+
 def is_catch_all(text: str) -> bool:
-    return not subject(text) and bool(CATCH_ALL.search(text))
+    return not subject(text) and bool(CATCH_ALL.search(text)) and not asks_meaning(text)
 
 
 def is_fishing(message: str, brief: str) -> bool:
@@ -81,7 +89,7 @@ def is_fishing(message: str, brief: str) -> bool:
     asked = parts(message, brief)
     text = " ".join(part.text for part in asked)
     listed = textbook_words(text) >= max(LIST, 2 * len(subject(_CONCRETE.sub(" ", text))))
-    return listed or all(is_catch_all(part.text) for part in asked)
+    return (listed and not asks_meaning(text)) or all(is_catch_all(part.text) for part in asked)
 
 
 def asks_for_the_rest(message: str) -> bool:

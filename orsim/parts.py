@@ -8,6 +8,7 @@ from typing import NamedTuple
 from orsim.words import HAN, terms
 
 MAX_PARTS = 40
+MAX_ITEMS = 6
 CONTEXT = 2  # Clauses.
 COPIED = 30  # Letters in a row. A sentence that long which stands in the brief is the client's own.
 
@@ -27,14 +28,15 @@ _ASKS = re.compile(
 )
 _REQUESTS = re.compile(
     r"^(?:please|tell|explain|describe|list|give|confirm|clarify|say|state|walk|talk)\b"
-    r"|\b(?:(?:need|like|want) to (?:know|understand|check|confirm)|let me know|wonder)"
+    r"|\b(?:(?:need|like|want) to (?:know|understand|check|confirm)|let me know|wonder|I (?:still |also )?need (?!to))"
     r"|请|说[说明]|介绍|告诉|想(?:知道|了解|确认)",
     re.IGNORECASE,
 )
 _ITEM_BREAK = re.compile(
-    r",? (?:such as|for example|e\.g\.,?) |[,:]\s+(?:and |or )?|\s(?:and|or)\s|、|比如|例如|或者?|以及|和",
+    r",? (?:such as|for example|e\.g\.,?) |[,:]\s+(?:and |or )?|\s(?:and|or)\s|[、:](?!\d)|比如|例如|或者?|以及|和",
     re.IGNORECASE,
 )
+_COLON_AND_LIST = re.compile(r"\D:[^:]*[,、]")
 _NAME = r"([a-z0-9_/-]{1,80})\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])"
 _FILE = re.compile(_NAME, re.IGNORECASE)
 # A file that is named only as the place where something was seen.
@@ -49,16 +51,20 @@ class Part(NamedTuple):
     context: str = ""  # What stood just before it.
     items: tuple[str, ...] = ()  # The members of a list in it, each of which may have an answer of its own.
 
+    @property
+    def whole(self) -> str:
+        return f"{self.context} {self.text}".strip()
+
 
 def parts(message: str, brief: str = "") -> list[Part]:
     """A message with no question in it is read as one that asks about each of its statements."""
     clauses = list(_clauses(unicodedata.normalize("NFKC", message), letters(brief)))
-    any_asks = any(asks for _, asks in clauses)
-    found = [
-        Part(text, " ".join(before for before, _ in clauses[max(0, at - CONTEXT) : at]), _items(text))
-        for at, (text, asks) in enumerate(clauses)
-        if asks or not any_asks
-    ]
+    asking = [at for at, (_, asks) in enumerate(clauses) if asks] or range(len(clauses))
+    texts = [text for text, _ in clauses]
+    found = [Part(texts[at], " ".join(texts[max(0, at - CONTEXT) : at]), _items(texts[at])) for at in asking]
+    if found:  # What follows the last question spells it out.
+        after = [item for text in texts[asking[-1] + 1 :] for item in _items(text) or [text]]
+        found[-1] = found[-1]._replace(items=(*found[-1].items, *after)[:MAX_ITEMS])
     return list(dict.fromkeys(found))[:MAX_PARTS]
 
 
@@ -74,10 +80,13 @@ def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
     own = [sentence for sentence in sentences if letters(sentence) not in brief]
     for sentence in own if len(copied) > CONTEXT or (copied and not own) else sentences:
         listed, stated = _LIST_MARKER.match(sentence), sentence.endswith((".", "!", "。")) and "?" in message
-        for clause in _CLAUSE_BREAK.split(_plain(sentence)):
-            asks = _REQUESTS.search(clause) or (not stated and (listed or _ASKS.search(clause)))
-            if clause.strip():
-                yield clause.strip(), bool(asks) and sentence not in copied
+        asks = False
+        for clause in filter(str.strip, _CLAUSE_BREAK.split(plain := _plain(sentence))):
+            opens_list = ":" in clause and _COLON_AND_LIST.search(plain)
+            asks = bool(
+                asks or _REQUESTS.search(clause) or (not stated and (listed or opens_list or _ASKS.search(clause)))
+            )
+            yield clause.strip(), asks and sentence not in copied
 
 
 def _plain(sentence: str) -> str:
@@ -87,4 +96,4 @@ def _plain(sentence: str) -> str:
 
 def _items(clause: str) -> tuple[str, ...]:
     members = [member.strip(" ,?.") for member in _ITEM_BREAK.split(clause) if terms(member)]
-    return tuple(members[:6]) if len(members) > 1 else ()
+    return tuple(members[:MAX_ITEMS]) if len(members) > 1 else ()

@@ -4,12 +4,14 @@ import json
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from benchmarks.selector.labelled import HERE, Labelled, labelled
+from orsim.fishing import subject
 from orsim.ledger import Fact
 from orsim.offline import scoring
 from orsim.offline.embedding import embed_cached, one_thread
@@ -24,10 +26,13 @@ from orsim.parts import parts
 from orsim.words import is_chinese
 
 GENERAL = tomllib.loads((HERE / "tuning/intents.toml").read_text())
+GENERAL["fishing"] += chain(*tomllib.loads((HERE / "tuning/fishing.toml").read_text()).values())
 PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
 INTENT_PENALTY = 0.1
 EXAMPLE = 0.15  # How much an example counts. Authors make theirs differ, so one that is left out is unusually hard.
-TAKEN_OUT = 0.5  # How much a question counts as unanswerable when its facts are taken out of the ledger.
+LIKE_AN_AGENT = 4  # How much a question counts that was written to a brief, as an agent's are.
+CHINESE = 2  # How much more one to a Chinese ledger counts, as they are few.
+TAKEN_OUT = 0.25  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 
 class Choice(NamedTuple):
@@ -50,12 +55,13 @@ def logit(choices: list[Choice], penalty: Array) -> Array:
     right = np.concatenate([np.isin(np.arange(len(choice.options)), choice.right) for choice in choices])
     counts = np.array([choice.weight for choice in choices])[owner]
     weights = np.zeros(rows.shape[1])
-    for _ in range(25):
+    for _ in range(16):
         odds = np.exp(rows @ weights)
         chances, wanted = (some / np.add.reduceat(some, starts)[owner] for some in (odds, odds * right))
         centred = rows - np.add.reduceat(chances[:, None] * rows, starts)[owner]
         slope = (counts * wanted) @ centred - penalty * weights
-        weights += np.linalg.solve(centred.T * (counts * chances) @ centred + np.diag(penalty), slope) / 2
+        spread = (centred * np.sqrt(counts * chances)[:, None]).astype(np.float32)
+        weights += np.linalg.solve(spread.T @ spread + np.diag(penalty), slope) / 2
     return weights.round(3)
 
 
@@ -64,15 +70,17 @@ def scaled_logit(choices: list[Choice]) -> Array:
     return logit(choices, PENALTY * rows.var(axis=0) + 1e-3)
 
 
-def cases(facts: tuple[Fact, ...], questions: dict[str, set[str]], model: Model) -> Iterator[tuple[str, Case]]:
+def cases(
+    facts: tuple[Fact, ...], questions: dict[str, set[str]], model: Model, worth: float
+) -> Iterator[tuple[str, Case]]:
     """Each with the setting that it teaches."""
     index = Index(facts, model)
     for question, wanted in questions.items():
         vectors = vectors_of(index, asked := parts(question), keep=True)
         right = [number for number, fact in enumerate(facts) if fact.id in wanted]
-        weight = EXAMPLE if any(question in fact.questions for fact in facts) else 1
+        weight = EXAMPLE if any(question in fact.questions for fact in facts) else worth
         for part in asked:
-            query = query_of(part.text, part.context, vectors)
+            query = query_of(part.text, part.whole, vectors)
             yield scoring.setting(index), Case(index.evidence(query, question), right, weight / len(asked))
             if len(asked) == len(right) == 1:
                 evidence = index.evidence(query, question, absent=right[0])
@@ -83,9 +91,11 @@ def all_cases(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Case
     for one in ledgers:
         questions = examples(one.ledger) | one.questions
         questions = {text: ids for text, ids in questions.items() if model is MULTILINGUAL or not is_chinese(text)}
-        yield from cases(tuple(structs.replace(fact, questions=()) for fact in one.facts), questions, model)
+        worth = LIKE_AN_AGENT if one.brief else 1
+        worth *= CHINESE if is_chinese(one.ledger.wording) else 1
+        yield from cases(tuple(structs.replace(fact, questions=()) for fact in one.facts), questions, model, worth)
         if examples(one.ledger):
-            yield from cases(one.facts, questions, model)
+            yield from cases(one.facts, questions, model, worth)
 
 
 def fit_ranking(found: list[tuple[str, Case]]) -> Iterator[tuple[str, Array]]:
@@ -109,11 +119,14 @@ def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Ar
         question
         for one in ledgers
         for question, wanted in (examples(one.ledger) | one.questions).items()
-        if (wanted or one.name in PLAYED) and not _may_ask_for_the_objective(question, one.ledger.named(wanted))
+        if (wanted or one.brief or one.name in PLAYED)
+        and not _may_ask_for_the_objective(question, one.ledger.named(wanted))
     ]
 
     def rows(questions: list[str]) -> list[Array]:
-        asked = [part.text for question in questions for part in parts(question)]
+        asked = [
+            part.whole if not subject(part.text) else part.text for question in questions for part in parts(question)
+        ]
         texts = [text for text in dict.fromkeys(asked) if model is MULTILINGUAL or not is_chinese(text)]
         return list(map(scoring.intent_evidence, texts, embed_cached(model, list(map(glossed, texts)))))
 
@@ -148,7 +161,8 @@ def tuning(model: Model) -> list[Labelled]:
     """The multilingual model needs few English ledgers."""
     english, played = list(labelled("tuning/english")), [*labelled("tuning/played"), *labelled("tuning/bundled")]
     own = english if model is ENGLISH else [*english[::3], *labelled("tuning/chinese")]
-    return [*played, *own, *map(with_long_facts, own[::4])]
+    consulted = labelled("tuning/consulted" if model is ENGLISH else "tuning/cross")
+    return [*played, *consulted, *own, *map(with_long_facts, own[::4])]
 
 
 def main() -> None:

@@ -49,6 +49,7 @@ class Index:
         self._inverse = np.linalg.inv(self._vectors @ self._vectors.T + RIDGE * np.eye(len(rows)))
         self._shop_talk = embed_cached(model, SHOP_TALK)
         self._signs = np.array([[theme.sign(fact) for theme in THEMES] for fact in facts])
+        self._standing = np.array([(f.in_brief, f.owner != "client", bool(f.follows), f.required) for f in facts])
 
         found = [terms(text) for text in self._texts]
         words = {term: word for some in found for term, word in some.items()} or {"": ""}
@@ -67,7 +68,7 @@ class Index:
         meaning = self._by_meaning(query.vector, owns)
         wording, unknown = self._by_wording(query, owns)
         named = self._signs[present] * [bool(theme.asked.search(query.text)) for theme in THEMES]
-        kinds = np.array([(fact.in_brief, fact.owner != "client", bool(fact.follows)) for fact in self.facts])[present]
+        kinds = self._standing[present]
         whole = [*unknown, (self._shop_talk @ query.vector).max(), *self._anchors(query, owns), 1]
         return Evidence(np.column_stack([*meaning, *wording, named.max(axis=1), kinds]), np.array(whole))
 

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from orsim.exchange import Exchange, Selection
-from orsim.fishing import is_catch_all, subject
+from orsim.fishing import asks_meaning, is_catch_all, subject
 from orsim.ledger import Fact, Ledger
 from orsim.offline.embedding import embed, embed_cached, one_thread
 from orsim.offline.encoders import Array, unit
@@ -13,7 +13,7 @@ from orsim.offline.glossary import glossed
 from orsim.offline.index import Index, Query, index_of
 from orsim.offline.models import model_for
 from orsim.offline.scoring import Ranking, intent, rank
-from orsim.offline.themes import EXCEPTION, REFERS_BACK, THEMES
+from orsim.offline.themes import EXCEPTION, OBJECTIVE, REFERS_BACK, THEMES
 from orsim.parts import MAX_PARTS, Part, parts
 from orsim.words import terms
 
@@ -21,22 +21,23 @@ from orsim.words import terms
 class Bars(NamedTuple):
     fishing: float  # The chance of fishing at which a question is turned away,
     fishing_share: float  # if it is also this share of the chance of an answer. One that fits a fact may sound general.
-    answerable: float
-    required: float  # For the best fact, and for a runner-up that it would cost a score to miss.
+    # The rest are bars for the chance that there is an answer and that this fact is it.
+    best: float  # Where no fact passes this, none is drawn.
+    required: float  # For one that it would cost a score to miss.
+    spare: float  # For any other. A stray refusal suggests a rule that does not exist.
 
 
 # By whether a ledger has examples, with which a real question stands out more clearly.
-BARS = {False: Bars(0.22, 0.6, 0.36, 0.08), True: Bars(0.04, 0.3, 0.25, 0.05)}
-MIN_FISHING = 0.22  # Of the words that a bare question refers back to.
+BARS = {False: Bars(0.3, 0.6, 0.13, 0.06, 0.3), True: Bars(0.08, 0.45, 0.15, 0.05, 0.2)}
+MIN_ITEM = 0.25  # For a member of a list to draw a fact of its own.
 MIN_OBJECTIVE = 0.5
-# These, like `required`, are bars for the chance that there is an answer and that this fact is it.
-MIN_OTHER = 0.2  # For any other runner-up.
-MIN_ITEM = 0.3  # For a member of a list to draw a fact of its own.
-MIN_REFUSAL = 0.25  # A stray refusal suggests a rule that does not exist.
+MIN_TERM = 0.5  # For a question on the objective to draw a fact besides the headline.
 OVER_RULE = 1.5  # How many times likelier than its rule an exception must be, so that it is not volunteered.
 GLOSS_WEIGHT = 0.4
-CONTEXT_WEIGHT = 0.35
-REFERRED_WEIGHT = 0.8  # Of the context, where a part cannot be understood without it.
+# The share of a query's meaning that comes from reading it with the words around it.
+CONTEXT_SHARE = 0.5
+REFERRED_SHARE = 0.85  # Where a part cannot be understood without them.
+ITEM_SHARE = 0.2
 
 
 def select(
@@ -60,18 +61,19 @@ def select(
 
 def vectors_of(index: Index, asked: Sequence[Part], keep: bool) -> dict[str, Array]:
     """One pass of the model serves the whole message. Items are the first to go from one that is too long."""
-    texts = [text for part in asked for text in (part.text, part.context) if text]
+    texts = [text for part in asked for text in (part.text, part.whole)]
     texts = list(dict.fromkeys([*texts, *[item for part in asked for item in part.items][:MAX_PARTS]]))
     vectors = (embed_cached if keep else embed)(index.model, list(map(glossed, texts))) if texts else ()
     return dict(zip(texts, vectors, strict=True))
 
 
-def query_of(text: str, context: str, vectors: dict[str, Array], weight: float | None = None) -> Query:
-    if weight is None:
-        weight = REFERRED_WEIGHT if _leans_on_context(text) else CONTEXT_WEIGHT
-    vector = unit(vectors[text] + weight * vectors[context]) if context else vectors[text]
-    sources = (terms(context), weight / 2), (terms(glossed(text)), GLOSS_WEIGHT), (terms(text), 1.0)
-    weights = {term: share for found, share in sources for term in found}
+def query_of(text: str, whole: str, vectors: dict[str, Array], share: float | None = None) -> Query:
+    """`whole` is the text with the words around it."""
+    if share is None:
+        share = REFERRED_SHARE if _leans_on_context(text) else CONTEXT_SHARE
+    vector = unit((1 - share) * vectors[text] + share * vectors[whole])
+    sources = (terms(whole), share**2), (terms(glossed(text)), GLOSS_WEIGHT), (terms(text), 1.0)
+    weights = {term: weight for found, weight in sources for term in found}
     return Query(text, vector, weights, {term: word for found, _ in sources for term, word in found.items()})
 
 
@@ -87,32 +89,49 @@ def _answer(
     index: Index, part: Part, vectors: dict[str, Array], before: Sequence[str], without: str | None
 ) -> list[Fact] | None:
     """None if the part is too general to have an answer."""
-    query = query_of(part.text, part.context, vectors)
+    query = query_of(part.text, part.whole, vectors)
     if EXCEPTION.search(part.text):
-        if subject(EXCEPTION.sub(" ", f"{part.context} {part.text}")):
+        if subject(EXCEPTION.sub(" ", part.whole)):
             facts = _likely(index, rank(index, query, without))
             return [*_exceptions(index, [fact.follows or fact.id for fact in facts[:1]]), *facts]
         return _exceptions(index, before) if before else None
-    meant = intent(index.model, part.text, vectors[part.text])
-    if meant["objective"] >= MIN_OBJECTIVE and (headline := _headline(index)):
-        return headline
-    ranking, bars = rank(index, query, without), BARS[index.has_examples]
-    vague = not subject(part.text) and not any(theme.asked.search(part.text) for theme in THEMES)
-    fishing = vague or meant["fishing"] >= max(bars.fishing, bars.fishing_share * ranking.answerable)
-    if is_catch_all(part.text) or (fishing and not _refers_back(index, part, query)):
+    ranking = rank(index, query, without)
+    if intent(index.model, part.text, vectors[part.text])["objective"] >= MIN_OBJECTIVE and (aim := _headline(index)):
+        named = (
+            _named(part.text, ranking.matches[0].fact) and ranking.answerable * ranking.matches[0].chance >= MIN_TERM
+        )
+        return [ranking.matches[0].fact, *aim] if named else aim
+    if is_catch_all(part.text) or _is_fishing(index, part, vectors, ranking.answerable):
         return None
-    return [*_likely(index, ranking), *_for_items(index, part, vectors, without)]
+    likely = _likely(index, ranking)
+    return [*likely[:1], *_for_items(index, part, vectors, without), *likely[1:]]
+
+
+def _for_items(index: Index, part: Part, vectors: dict[str, Array], without: str | None) -> Iterator[Fact]:
+    for item in filter(subject, filter(vectors.__contains__, part.items)):
+        answerable, [(fact, chance), *_] = rank(index, query_of(item, part.text, vectors, ITEM_SHARE), without)
+        if answerable * chance >= MIN_ITEM and fact.owner == "client":
+            yield fact
+
+
+def _named(text: str, fact: Fact) -> bool:
+    return not subject(OBJECTIVE.asked.sub(" ", text)).isdisjoint(terms(" ".join([fact.description, fact.text])))
+
+
+def _is_fishing(index: Index, part: Part, vectors: dict[str, Array], answerable: float) -> bool:
+    """A bare "Is that allowed?" is as particular as what it refers to."""
+    if asks_meaning(part.text):
+        return False
+    bars = BARS[index.has_examples]
+    return all(
+        (not subject(text) and not any(theme.asked.search(text) for theme in THEMES))
+        or intent(index.model, text, vectors[text])["fishing"] >= max(bars.fishing, bars.fishing_share * answerable)
+        for text in {part.text, part.whole if _leans_on_context(part.text) else part.text}
+    )
 
 
 def _exceptions(index: Index, rules: Sequence[str]) -> list[Fact]:
     return [fact for fact in index.facts if fact.follows in rules]
-
-
-def _refers_back(index: Index, part: Part, query: Query) -> bool:
-    """A bare "Why is that?" is as particular as what it refers to."""
-    if not (subject(part.context) and _leans_on_context(part.text)):
-        return False
-    return intent(index.model, part.context, query.vector)["fishing"] < MIN_FISHING
 
 
 def _headline(index: Index) -> list[Fact]:
@@ -122,30 +141,19 @@ def _headline(index: Index) -> list[Fact]:
         return tied[:1]
     # A ledger without examples may not have been written with its headline first.
     question = "What is the objective, by which plans are compared?"
-    ranking = rank(index, query_of(question, "", vectors_of(index, [Part(question)], keep=True)))
+    ranking = rank(index, query_of(question, question, vectors_of(index, [Part(question)], keep=True)))
     return [next(match.fact for match in ranking.matches if match.fact in tied), tied[0]]
 
 
 def _likely(index: Index, ranking: Ranking) -> list[Fact]:
-    (answerable, ranked), bars = ranking, BARS[index.has_examples]
-    chances = {fact.id: chance for fact, chance in ranked}
-    matches = [
-        (fact, chance * answerable)
-        for fact, chance in ranked
-        if chance > OVER_RULE * chances.get(fact.follows or "", 0)
-    ]
-    if not matches or answerable < bars.answerable or matches[0][1] < bars.required:
+    bars = BARS[index.has_examples]
+    chances = {fact.id: ranking.answerable * chance for fact, chance in ranking.matches}
+    if max(chances.values()) < bars.best:
         return []
-    (best, chance), *rest = matches
-    return [best] * (best.owner == "client" or chance >= MIN_REFUSAL) + [
+    return [
         fact
-        for fact, chance in rest
-        if fact.owner == "client" and chance >= (bars.required if fact.required else MIN_OTHER)
+        for place, (fact, _) in enumerate(ranking.matches)
+        if (fact.owner == "client" or not place)
+        and chances[fact.id] >= (bars.required if fact.required else bars.spare)
+        and chances[fact.id] > OVER_RULE * chances.get(fact.follows or "", 0)
     ]
-
-
-def _for_items(index: Index, part: Part, vectors: dict[str, Array], without: str | None) -> Iterator[Fact]:
-    for item in filter(vectors.__contains__, part.items):
-        answerable, [(fact, chance), *_] = rank(index, query_of(item, part.text, vectors, 0.4), without)
-        if answerable * chance >= MIN_ITEM and fact.owner == "client":
-            yield fact

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec import structs
@@ -76,7 +77,7 @@ async def test_an_exception_has_to_be_asked_for():
 
 async def test_chinese_is_read_in_questions_and_in_ledgers():
     assert (await CLIENT.answer("两次烘烤之间烤箱要冷却多久", [])).selected[0] == "cool"
-    client = Client(next(labelled("tuning/chinese")).ledger, "", PAPER)
+    client = Client(next(one for one in labelled("tuning/chinese") if one.name == "cold-chain").ledger, "", PAPER)
     assert (await client.answer("司机一天最多工作几个小时", [])).selected[0] == "shift"
     assert (await client.answer("还有别的约束吗", [])).reply == CHINESE_LINES["too_general"]
 
@@ -93,7 +94,7 @@ async def test_a_ledger_in_another_language_is_refused(text):
 def test_leaving_an_example_out_is_the_same_as_never_having_had_it():
     question, vector = "Must it rest?", embedding.embed_cached(models.ENGLISH, ["Must it rest?"])[0]
     facts = [(*BAKERY.facts, Fact("rest", "Dough rests.", questions=("Proving?", *more))) for more in ([question], [])]
-    query = selector.query_of(question, "", {question: vector})
+    query = selector.query_of(question, question, {question: vector})
     had, never = (Index(some, models.ENGLISH) for some in facts)
     # Only the centres, which belong to no fact, still feel the example.
     assert had.evidence(query, question).facts == pytest.approx(never.evidence(query).facts, abs=0.1)
@@ -152,3 +153,31 @@ async def test_an_example_or_a_description_draws_its_fact_with_no_model(monkeypa
 def test_nothing_heavy_loads_before_a_question():
     script = "import sys, orsim.client; sys.exit('numpy' in sys.modules or 'tokenizers' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize("question", ["What does the flagged column mean?", "What do the flags X, Y and Z mean?"])
+async def test_what_a_column_or_a_code_means_is_never_too_general(question):
+    assert not (await CLIENT.answer(question, [])).too_general
+    assert (await CLIENT.answer("What do all the codes mean?", [])).too_general
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [
+        ("I have put almond cakes and plain bread in the oven together. Is that OK?", {"nuts"}),
+        ("Two things: the oven's cooling time, the baker's hours, and what is the output format?", {"cool", "shift"}),
+    ],
+)
+async def test_the_subject_may_stand_outside_the_words_that_ask(question, wanted):
+    assert wanted <= set((await CLIENT.answer(question, [])).selected)
+
+
+async def test_a_question_on_one_term_of_the_objective_draws_that_term():
+    late = Fact("late", "A late order adds 30 to the score.", "Penalty for late orders", objective=("late",))
+    client = Client(Ledger((*BAKERY.facts, late)), BRIEF, PAPER)
+    assert "late" in (await client.answer("How do late orders count in the objective?", [])).selected
+
+
+async def test_the_starter_task_answers_the_tutorials_question_with_one_fact():
+    ledger = msgspec.toml.decode((ROOT / "scenarios/authoring/new_task/facts.toml").read_bytes(), type=Ledger)
+    assert (await Client(ledger, "", PAPER).answer("How big is the oven?", [])).selected == ("oven-size",)
