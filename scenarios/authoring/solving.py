@@ -12,7 +12,7 @@ from scenarios.suite.draft import Draft, Reference
 from scenarios.task import Task, Witness
 from verifiers.worker import TaskFault
 
-WITNESS_EFFORT = 2
+WITNESS_EFFORTS = 2, 8
 
 
 async def solved(tester: TaskTester, draft: Draft, effort: int | None, report: Report) -> Draft:
@@ -66,7 +66,7 @@ async def _witness(solver: Solver, task: Task, fact: Fact) -> tuple[Witness | No
     if not (without := sorted(task.verifier.terms.keys() - heard_without(task, fact).keys())):
         return None, "it states no term of its own"
     static = task.type == "static"
-    for effort in (WITNESS_EFFORT,) if static else (1, program.REFERENCE_EFFORT[task.size]):
+    for effort in WITNESS_EFFORTS if static else (1, program.REFERENCE_EFFORT[task.size]):
         for case in task.cases:
             start = task.verifier.reference_plans[case]
             plan = await solver.plan(case, "solve", believed(task, without), effort, start)

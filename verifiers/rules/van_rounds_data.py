@@ -111,7 +111,7 @@ def order(row: Row, postcodes: dict[str, Row], terms: Terms) -> Order:
         frozen=float(row["frozen_totes"]),
         kg=goods_kg + totes * term("tote_kg", 0),
         opens=minutes(row["slot_from"]),
-        closes=min(minutes(row["slot_to"]), placed + term("advertised_min") if advertised else inf),
+        closes=min(minutes(row["slot_to"]), placed + terms["advertised_min"] if advertised else inf),
         at_door=term("stop_min", 0) + totes * term("tote_min", 0) + floors * term("floor_min", 0),
         keeps_for=term("frozen_min", inf) if float(row["frozen_totes"]) else inf,
         clean_air=home["ward"] == term("clean_air_ward"),

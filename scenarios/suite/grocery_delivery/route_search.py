@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, anneal, below, compiled, lean
 from verifiers.rules import store_runs_data
 
+Flags = NDArray[np.bool_]
+
 KIND, COUNT, FIRST, WIDTH = 0, 1, 2, 32  # A row's columns. Its stops begin at FIRST, and stop 0 is the depot.
 UNSERVED = 5000.0
 SLACK = 1e-7
@@ -66,7 +68,7 @@ class Arrays(NamedTuple):
     nearest: Ints
     orders: Floats
     kinds: Floats
-    allowed: NDArray[np.bool_]  # By kind and order.
+    allowed: Flags  # By kind and order.
     limits: Limits
 
 
@@ -93,7 +95,8 @@ def searched(day: Arrays, start: list[Route], schedule: tuple[int, float, float]
 
 @compiled
 def _annealed(day: Arrays, state: Ints, cost: float, schedule: tuple[int, float, float]) -> Ints:
-    return anneal(_ruin_and_recreate, day, state, cost, schedule)[0]
+    best: Ints = anneal(_ruin_and_recreate, day, state, cost, schedule)[0]
+    return best
 
 
 @compiled
@@ -131,7 +134,7 @@ def _routes_of(day: Arrays, state: Ints) -> Ints:
 
 
 @lean
-def _cut(row: Ints, order: int, length: int, free: Ints) -> None:
+def _cut(row: Ints, order: int, length: int, free: Flags) -> None:
     """Remove up to `length` stops around an order, and any trip that this leaves empty."""
     at, kept = FIRST, FIRST
     while row[at] != order:
@@ -164,7 +167,7 @@ def _spare(day: Arrays, state: Ints, kind: int) -> bool:
 
 
 @compiled
-def _recreate(day: Arrays, state: Ints, free: Ints, rank: Floats, per_size: float, opening: float) -> float:
+def _recreate(day: Arrays, state: Ints, free: Flags, rank: Floats, per_size: float, opening: float) -> float:
     """Place the free orders by rank, and give the cost. `per_size` and `opening` bias it, to vary the result."""
     costs, trial, new = np.zeros(len(state)), state[0].copy(), state[0].copy()
     for route in range(len(state)):
