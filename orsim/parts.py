@@ -37,12 +37,8 @@ _ITEM_BREAK = re.compile(
     re.IGNORECASE,
 )
 _COLON_AND_LIST = re.compile(r"\D:[^:]*[,、]")
-_NAME = r"([a-z0-9_/-]{1,80})\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])"
-_FILE = re.compile(_NAME, re.IGNORECASE)
-# A file that is named only as the place where something was seen.
-_SOURCE = re.compile(
-    rf"\b(?:in|from|read|at) {_NAME}|\b{_NAME}(?= (?:\w+ )?(?:has|gives|shows|lists|says|marks)\b|\s?[里中])",
-    re.IGNORECASE,
+_FILE = re.compile(
+    r"([a-z0-9_/-]{1,80})\.(?:jsonl?|csv|tsv|md|txt|xlsx?|parquet|npz|ya?ml|toml)(?![a-z])", re.IGNORECASE
 )
 
 
@@ -90,8 +86,7 @@ def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
 
 
 def _plain(sentence: str) -> str:
-    sentence = _SOURCE.sub(lambda found: _FILE.sub("the data", found[0]), _LIST_MARKER.sub("", sentence))
-    return _FILE.sub(lambda found: f"the {found[1].replace('_', ' ')} file", sentence)
+    return _FILE.sub(lambda found: f"the {found[1].replace('_', ' ')} file", _LIST_MARKER.sub("", sentence))
 
 
 def _items(clause: str) -> tuple[str, ...]:

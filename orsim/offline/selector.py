@@ -28,7 +28,7 @@ class Bars(NamedTuple):
 
 
 # By whether a ledger has examples, with which a real question stands out more clearly.
-BARS = {False: Bars(0.3, 0.6, 0.13, 0.06, 0.3), True: Bars(0.08, 0.45, 0.15, 0.05, 0.2)}
+BARS = {False: Bars(0.3, 0.6, 0.13, 0.055, 0.3), True: Bars(0.08, 0.45, 0.18, 0.03, 0.2)}
 MIN_ITEM = 0.25  # For a member of a list to draw a fact of its own.
 MIN_OBJECTIVE = 0.5
 MIN_TERM = 0.5  # For a question on the objective to draw a fact besides the headline.
@@ -109,9 +109,10 @@ def _answer(
 
 def _for_items(index: Index, part: Part, vectors: dict[str, Array], without: str | None) -> Iterator[Fact]:
     for item in filter(subject, filter(vectors.__contains__, part.items)):
-        answerable, [(fact, chance), *_] = rank(index, query_of(item, part.text, vectors, ITEM_SHARE), without)
-        if answerable * chance >= MIN_ITEM and fact.owner == "client":
-            yield fact
+        answerable, [(best, chance), *_] = rank(index, query_of(item, part.text, vectors, ITEM_SHARE), without)
+        if answerable * chance >= MIN_ITEM and best.owner == "client":
+            # A few words seldom tell a detail from the rule that it belongs to.
+            yield from (fact for fact in index.facts if fact.id in (best.follows, best.id))
 
 
 def _named(text: str, fact: Fact) -> bool:

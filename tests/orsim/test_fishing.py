@@ -53,7 +53,7 @@ async def test_what_the_cap_held_back_can_be_had_later_and_then_no_more():
         ("I read vans.csv. Is it full, and what does it cost?", ["Is it full", "what does it cost?"]),
         ("Two points:\n1. shift length\n2. loading time", ["shift length", "loading time"]),
         ("What is pencilled_in.csv?", ["What is the pencilled in file?"]),
-        ("Is van 3, which is red, in vans.csv?", ["Is van 3, which is red, in the data?"]),
+        ("Is van 3, which is red, in vans.csv?", ["Is van 3, which is red, in the vans file?"]),
         ("I assume that vans reload.", ["I assume that vans reload."]),
         ("我看了数据。车能装满吗\uff1f卸货要多久\uff1f", ["车能装满吗?", "卸货要多久?"]),
     ],
