@@ -7,7 +7,7 @@ wait, its processes are paused and the cores go back. They go on only when it ha
 
 import math
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 
 import trio
 
@@ -53,6 +53,7 @@ class SandboxCores:
         self._nudged = trio.Event()
         self._safe, self._granted = trio.Event(), trio.Event()  # It is paused or has cores; it has cores.
         self._in_queue = trio.CancelScope()
+        self._wait: ExitStack | None = None  # Its stay in the queue, until that holds the agent up.
 
     @property
     def has_jobs(self) -> bool:
@@ -67,6 +68,7 @@ class SandboxCores:
             return await self._sandbox.run(command, seconds, env)
         self._commands += 1
         try:
+            self._excuse_wait()
             if computes(command):
                 await self._hold()
             else:
@@ -154,8 +156,10 @@ class SandboxCores:
                     self._paused += await self._sandbox.pause(spare_cheap=not self._cheap_computed)
             self._safe.set()
             self._in_queue = trio.CancelScope()
-            with self._in_queue, self._queueing() if self._commands else nullcontext():
+            with self._in_queue, ExitStack() as self._wait:
+                self._excuse_wait()
                 lease = await scheduler.acquire(self._resources)
+            self._wait = None
             if not lease:
                 self._safe = trio.Event()
                 return
@@ -168,6 +172,12 @@ class SandboxCores:
             self._safe.set()
             self._granted.set()
             self._safe, self._granted = trio.Event(), trio.Event()
+
+    def _excuse_wait(self) -> None:
+        """A wait holds the agent up from when it has a command under way, though a job may have queued before."""
+        if self._wait and self._commands:
+            self._wait.enter_context(self._queueing())
+            self._wait = None
 
     async def _resume(self) -> None:
         await self._sandbox.resume(self._paused, self._lease.cores if self._lease else ())

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import contextmanager
 from itertools import count
 
 import pytest
@@ -141,6 +142,31 @@ async def test_a_large_request_is_not_passed_by_another_runs_small_ones(autojump
         await trio.sleep(1.5)
         with trio.fail_after(5):
             assert (await Scheduler(machine).acquire(Resources(cpus=2))).cores == (0, 1)
+        tasks.cancel_scope.cancel()
+
+
+@pytest.mark.parametrize("dear", [True, False])
+async def test_a_command_is_off_the_clock_in_a_queue_that_its_job_joined_earlier(dear, autojump_clock):
+    scheduler, share, excused = Scheduler(Machine(f"joined-{dear}", (0,), 64 << 10)), Resources(), []
+
+    @contextmanager
+    def off_the_clock():
+        began = trio.current_time()
+        yield
+        excused.append(trio.current_time() - began)
+
+    async def solve(seconds):
+        async with scheduler.leased(share):
+            await trio.sleep(seconds)
+
+    async with trio.open_nursery() as tasks:
+        cores = SandboxCores(FakeSandbox(Host(), tasks), scheduler, share, off_the_clock)
+        tasks.start_soon(cores.watch)
+        await cores.run([("sleep", 1e6), "&"], 1e9, {}, lambda _: True)
+        tasks.start_soon(solve, 30)
+        await trio.sleep(10)  # The agent thinks, while its job is paused and queues again.
+        await cores.run([("sleep", 25)], 1e9, {}, lambda _: dear)
+        assert sum(excused) == pytest.approx(20, abs=1)
         tasks.cancel_scope.cancel()
 
 
