@@ -92,7 +92,8 @@ def run(
     code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
     piped = words if all(map(bytes.isdigit, words := signals.read(path).split())) else []
     attempt(os.unlink, path)
-    stopped = stopped or ("memory" if memory.enforce() or signals.marked("memory", since) else None)
+    passed = memory.enforce()  # Even if it was stopped already: it may have written more since the last patrol.
+    stopped = stopped or ("memory" if passed or signals.marked("memory", since) else None)
     killed = not stopped and witness().killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
     header = {"exit_code": code, "size": output.size, "stopped": stopped, "killed_from_outside": killed}
     return {**header, **state()}, bytes(output.kept)
