@@ -45,10 +45,10 @@ async def judged(path, fault=None):
 
     async with open_recorder(path) as recorder:
         with open_experiment([path]) as experiment:
-            task = SimpleNamespace(verifier=SimpleNamespace(digest="v", cases=("mon", "tue")))
+            task = SimpleNamespace(type="static", verifier=SimpleNamespace(digest="v", cases=("mon", "tue")))
             log = SessionLog(recorder, experiment.logs[0], experiment.state.sessions["1"])
             parts = {"logged_task": experiment.state.tasks["a"], "judge": SimpleNamespace(judge=judge)}
-            await judge_candidates(SimpleNamespace(task=task, log=log, **parts))
+            await judge_candidates(SimpleNamespace(task=task, log=log, settings=experiment.state.settings, **parts))
     return seen
 
 

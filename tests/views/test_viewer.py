@@ -8,6 +8,7 @@ import subprocess
 import sys
 import termios
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import trio
@@ -40,7 +41,8 @@ def viewer(arena, *args, size=(30, 120), command="replay"):
     outer, inner = pty.openpty()
     termios.tcsetwinsize(inner, size)
     argv, env = [sys.executable, "-m", "arena", command, *args], arena.env | {"TERM": "xterm"}
-    with subprocess.Popen(argv, env=env, stdin=inner, stdout=inner, stderr=inner) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job starts with it ignored.
+    with subprocess.Popen(argv, env=env, stdin=inner, stdout=inner, stderr=inner, preexec_fn=heed_ctrl_c) as process:
         try:
             yield Screen(process, outer, inner)
         finally:
