@@ -90,7 +90,7 @@ class Floor:
         return Lot(
             device=row["device"],
             quantity=quantity,
-            steps=[self._step(row, quantity, step, flow[at - 1]["kind"]) for at, step in enumerate(flow)],
+            steps=[self._step(row, quantity, step) for step in flow],
             ready=int(row["ready"]),
             due=int(self._promised.get(row["lot"], row["due"])),
             hour_cost=weight * (hour_cost or 1),
@@ -101,7 +101,7 @@ class Floor:
             one_machine=row.get("flag", "") == term("one_machine_flag"),
         )
 
-    def _step(self, lot: Row, quantity: int, step: Row, kind_before: str) -> Step:
+    def _step(self, lot: Row, quantity: int, step: Row) -> Step:
         term, kind = self.terms.get, step["kind"]
         retest = self.terms["ramp_percent"] if lot["device"][0] == term("ramp_family") else term("retest_percent", 0)
         hours = {}
@@ -110,14 +110,13 @@ class Floor:
                 run = rate.get("hours") or ceil(round(quantity * (1 + retest / 100) / float(rate["per_hour"]), 9))
                 hours[name] = int(run) + term(f"{kind}_soak", 0)
         wait = self.terms["long_wait"] if lot["grade"] == term("long_wait_grade") else term("wait_hours", 0)
-        window = self.terms["damp_window"] if kind_before == term("damp_kind") else term("window_hours", NEVER)
         return Step(
             name=step["step"],
             hours=hours,
             temp=int(step["temp_c"]),
             pools=(step["tool"],) * bool(step["tool"]) + (LIMITED,) * (kind == term("limited_kind")),
             wait=wait if kind in ("after-bake", "readout") else 0,
-            window=window if kind == "readout" else NEVER,
+            window=term("window_hours", NEVER) if kind == "readout" else NEVER,
             attended=kind == term("attended_kind"),
         )
 
