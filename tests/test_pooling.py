@@ -3,6 +3,7 @@
 import pytest
 
 from arena.recording.recorder import create_log
+from orsim.ledger import Ledger
 from replays import events as e
 from replays.scoring.metrics import Trial
 from replays.scoring.ranking import places
@@ -59,6 +60,17 @@ def test_logs_that_are_kept_apart_say_why(tmp_path):
         'mine: log 1 and log 2 are kept apart: version.or-arena is "0.1.0" and "0.9.0"; '
         'version.toolbox highspy is "1.9" and "2.0".'
     )
+
+
+def test_another_entrants_version_of_a_task_keeps_nothing_apart(tmp_path):
+    def log(entrant, task, digest):
+        fields = dict.fromkeys(("scenario", "problem_class", "brief", "source", "verifier"), "")
+        fields |= {"type": "static", "direction": "minimize", "size": None, "references": {}, "groups": {}}
+        return [started(entrants=(entrant,)), (None, e.TaskLoaded(task, ledger=Ledger(()), digest=digest, **fields))]
+
+    mine, cli = ENTRANTS
+    logs = log(mine, "vans", "a"), log(mine, "crates", "a"), log(cli, "crates", "b"), log(cli, "crates", "c")
+    assert [one.name for one in scores(tmp_path, *logs).entrants] == ["mine", "cli (log 3)", "cli (log 4)"]
 
 
 def served(url, name="m", arm="ask", **model):

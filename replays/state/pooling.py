@@ -32,11 +32,16 @@ def task_names(states: Sequence[RunState]) -> Names:
 
 def entrant_names(states: Sequence[RunState]) -> tuple[Names, list[str]]:
     """Also gives the reason for each variant of an entrant that is kept apart from the first."""
-    contested = _contested(states)
+    played: dict[tuple[str, str], list[RunState]] = defaultdict(list)
+    for state in states:
+        for entrant in state.settings.entrants:
+            played[entrant.name_without_arm, entrant.arm].append(state)
+    contested = {key: _contested(own) for key, own in played.items()}  # Only its own logs can set it apart.
     variants: dict[tuple[str, str], list[tuple[object, list[tuple[int, str]]]]] = defaultdict(list)
     for number, state in enumerate(states, 1):
         for entrant in state.settings.entrants:
-            conditions, known = _conditions(entrant, state, contested), variants[entrant.name_without_arm, entrant.arm]
+            key = entrant.name_without_arm, entrant.arm
+            conditions, known = _conditions(entrant, state, contested[key]), variants[key]
             same = next((members for other, members in known if not any(_reasons(other, conditions))), None)
             if same is None:
                 known.append((conditions, same := []))
