@@ -1,5 +1,7 @@
 """Takes the README's picture of a report, and says how long the page took to open. It needs `chromium` on PATH.
 
+arena run --agent consultant --agent greedy --agent silent --agent idle --concurrency 64 --log runs/picture.db
+arena report runs/picture.db --out report.html
 python -m benchmarks.screenshot report.html docs/report.png
 """
 

@@ -1,4 +1,4 @@
-"""The signs by which code and output are recognised. docs/analyses.md gives them in words."""
+"""The signs by which code and output are recognised. docs/analyses.md defines the stages that they mark."""
 
 import re
 from typing import Literal
