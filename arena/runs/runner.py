@@ -87,7 +87,7 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
             with stop.scope():
                 await for_each(due, run.settings.concurrency, work)
                 for state in run.state.false_starts(due):
-                    await judge_false_start(run.assignment(state))
+                    await judge_false_start(run.assignment(state), run.agents[state.entrant])
         unfinished = any(state.outcome == "unfinished" for state in due)
         ended = e.RunEnded("interrupted" if stop.requested else "run_cost" if unfinished else "finished")
         if due:

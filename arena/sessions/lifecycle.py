@@ -44,10 +44,10 @@ async def run_session(assignment: Assignment, agent: Agent) -> None:
         await log.record(e.Faulted(source, str(error)) if source else e.Faulted("arena", repr(error)))
 
 
-async def judge_false_start(assignment: Assignment) -> None:
+async def judge_false_start(assignment: Assignment, agent: Agent) -> None:
     """For a program that ended before it did anything, though its other sessions show that its set-up is sound."""
     assignment.log.note(e.Submitted("crashed", {}))
-    await assignment.log.record(await judge_submission(assignment))
+    await run_session(assignment, agent)
 
 
 async def _attempt(assignment: Assignment, agent: Agent) -> None:
