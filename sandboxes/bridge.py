@@ -1,4 +1,7 @@
-"""Lets trio await asyncio code. asyncssh and aiosqlite need asyncio, and they all share one thread."""
+"""Lets trio await asyncio code. asyncssh and aiosqlite need asyncio, and they all share one thread.
+
+trio-asyncio would avoid the thread, but it can hang on Ctrl-C.
+"""
 
 import asyncio
 import atexit

@@ -1,6 +1,7 @@
 """The toolbox: a C library, a shell with its usual programs, Python with the solvers, sshd and bubblewrap.
 
-Sandboxes see it as TOOLBOX, and nothing of their host. So they have the same programs under every launcher.
+Sandboxes see it as TOOLBOX, and nothing of their host. So they have the same programs under every launcher,
+and cannot import the verifiers that the host's Python may have installed.
 """
 
 import platform
