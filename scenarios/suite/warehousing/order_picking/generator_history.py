@@ -1,0 +1,131 @@
+"""Last month's batches and a year of handset scans, which obey the warehouse's rules."""
+
+from collections.abc import Mapping
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from scenarios.suite.kit import Draw, clock
+from verifiers.rules.order_picking_data import entry_minutes
+
+Record = dict[str, Any]
+# The percentage of orders that have a line of each class other than GEN.
+CLASSES = {
+    "trolleys": {"FEED": 18, "CHEM": 10, "FERT": 10, "GLASS": 14, "SACK": 12, "TOOL": 10},
+    "carts": {"S2": 10, "S4": 10, "FRIDGE": 15},
+    "waves": {"PAPER": 20, "FURN": 15, "BOARD": 15, "AERO": 6, "BATT": 6},
+}
+HANDSETS, SCANS_A_SHIFT = 8, 500
+
+
+def batch_log(draw: Draw, site: Record) -> list[Record]:
+    dice, method, rows = draw.dice, draw.terms["method"], []
+    for number in range(1, 900 if draw.full else 300):
+        classes = ["GEN", *(kind for kind in CLASSES[method] if dice.random() < 0.3)]
+        aisles = sorted(dice.sample(range(1, site["aisles"] + 1), dice.randint(2, site["aisles"] * 2 // 3)))
+        details = {"trolleys": _trolley, "carts": _cart, "waves": _wave}[method](draw, site, classes, aisles)
+        rows.append({"batch": number, "classes": " ".join(classes)} | details)
+    return rows
+
+
+def _walk(draw: Draw, site: Record, aisles: list[int]) -> tuple[Record, float]:
+    """Where a batch went, and the minutes that this and its set-up took."""
+    metres = round(2 * site["aisle_pitch_m"] * (aisles[-1] - 1) + len(aisles) * draw.dice.uniform(22, 32))
+    entries = sum(entry_minutes(aisle, draw.terms) for aisle in aisles)
+    minutes = draw.terms["setup_min"] + metres / draw.terms["pace"] + entries + draw.dice.uniform(-0.1, 0.1)
+    return {"aisles": " ".join(map(str, aisles)), "metres": metres}, minutes
+
+
+def _trolley(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Record:
+    dice, terms, (walk, minutes) = draw.dice, draw.terms, _walk(draw, site, aisles)
+    totes, usable = dice.randint(4, site["positions"]), site["tote_litres"] * terms["fill_pct"] / 100
+    goods = min(round(totes * dice.uniform(3, 8), 1), terms["most_kg"] - totes * terms["tote_kg"] - dice.randint(0, 4))
+    complaints = ["smell"] * ({terms.get("taint_class"), "FEED"} <= {*classes})
+    complaints += ["breakage"] * ({terms.get("crush_class"), "GLASS"} <= {*classes})
+    return walk | {
+        "minutes_not_picking": round(minutes, 1),
+        "totes": totes,
+        "fullest_tote_litres": round(usable - dice.randint(0, 60) / 10, 1),
+        "goods_kg": goods,
+        "scale_kg": round(goods + totes * terms["tote_kg"], 1),
+        "complaint": " ".join(complaints),
+    }
+
+
+def _cart(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Record:
+    dice, terms, (walk, walking) = draw.dice, draw.terms, _walk(draw, site, aisles)
+    agency, controlled = dice.random() < 0.4, terms["controlled_class"] in classes
+    units = list[int]()
+    while sum(1 + (one > terms["big_units"]) for one in units) <= site["positions"]:
+        units.append(dice.randint(1, 16))
+    lines = max(len(aisles), sum(units[:-1]) * 2 // 5)
+    minutes = (walking + lines * terms["line_sec"] / 60) * (1 + agency * terms.get("slower_pct", 0) / 100)
+    departs, spare = dice.choice([870, 915, 960]), dice.randint(5, 60)
+    warm = "FRIDGE" in classes and minutes > terms.get("cold_min", inf)
+    rate = dice.randint(12, 24)
+    return walk | {
+        "contract": "agency" if agency else "staff",
+        "grade": terms["signed_grade"] if controlled else dice.choice(["G1", "G2", "G3"]),
+        "hourly_rate": rate,
+        "paid_per_hour": round(rate * (1 + agency * terms.get("markup_pct", 0) / 100), 2),
+        "units_by_order": " ".join(map(str, units[:-1])),
+        **{
+            f"{kind}_orders": (kind in classes)
+            * dice.randint(1, terms["locked_boxes"] if kind == terms["controlled_class"] else 4)
+            for kind in ("S2", "S4")
+        },
+        "lines": lines,
+        "minutes": round(minutes, 1),
+        "finished": clock(departs - spare),
+        "van_left": clock(departs),
+        "outcome": "missed van" if spare < terms["checking_min"] else "quarantined" if warm else "sent",
+    }
+
+
+def _wave(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Record:
+    dice, terms = draw.dice, draw.terms
+    units = {
+        kind: (kind in classes) * dice.randint(1, terms["most_bulky"] if kind == terms["bulky_class"] else 9)
+        for kind in ("FURN", "BOARD")
+    }
+    busiest = terms["conveyor_units"] + dice.randint(-12, 4)
+    paper = ("PAPER" in classes) * dice.randint(1, 5)
+    channels = sorted(dice.sample(["B2B", "WEB", "MKT"], dice.randint(1, 3)))
+    check = terms["check_min"] if terms.get("checked_class") in classes else 0
+    return {f"{kind}_units": count for kind, count in units.items()} | {
+        "channels": " ".join([terms["apart_channel"]] if terms.get("apart_channel") in channels else channels),
+        "busiest_zone_units": busiest,
+        "of_which_paper": paper,
+        "jammed": "yes" if busiest + paper * (terms["paper_units"] - 1) > terms["conveyor_units"] else "no",
+        "minutes_to_next_wave": round(terms["setup_min"] + check + dice.uniform(-0.1, 0.1), 1),
+    }
+
+
+def scans(draw: Draw, aisle_of: Mapping[str, int], seconds: Mapping[str, int]) -> bytes:
+    """Two handsets to a zone, one on each shift. Most picks are within 2 s of their time, so medians are exact."""
+    dice, days = np.random.RandomState(draw.dice.getrandbits(32)), 260 if draw.full else 3
+    names, shape = sorted(aisle_of, key=aisle_of.__getitem__), (days, HANDSETS, SCANS_A_SHIFT)
+    counts = np.bincount(list(aisle_of.values()))
+    each, (day, handset, step) = (len(counts) - 1) // 4, np.indices(shape)
+
+    def rolled(below: Any) -> Any:
+        return dice.randint(0, 2**30, shape, dtype=np.int64) % below
+
+    last_choice = np.maximum.accumulate(step * rolled(2), axis=2)
+    aisle = 1 + handset % 4 * each + np.take_along_axis(rolled(each), last_choice, axis=2)
+    sku = (np.cumsum(counts) - counts)[aisle] + rolled(counts[aisle])
+    entry = np.array([round(60 * entry_minutes(one, draw.terms)) for one in range(len(counts))])
+    gap = np.array([seconds[name] for name in names])[sku] + rolled(5) - 2 + (rolled(50) == 0) * (60 + rolled(300))
+    gap += entry[aisle] * (np.diff(aisle, axis=2, prepend=0) != 0)
+    second = 3600 * (4 + handset // 4 * 9) + np.cumsum(gap, axis=2)
+    columns = [(day + 1, 3), (handset + 1, 1), (second, 5), (aisle, 2), (np.array(names, dtype=np.int64)[sku], 5)]
+    # A million rows are written a digit at a time, since the csv module would take many seconds.
+    characters = []
+    for values, digits in columns:
+        flat = values.ravel().astype(np.int32)
+        characters += [(flat // 10**power % 10 + ord("0")).astype(np.uint8) for power in reversed(range(digits))]
+        characters.append(np.full(flat.size, ord(","), dtype=np.uint8))
+    characters[-1][:] = ord("\n")
+    in_time = np.argsort((day * 10**5 + second).ravel(), kind="stable")
+    return b"day,handset,second,aisle,sku\n" + np.column_stack(characters)[in_time].tobytes()
