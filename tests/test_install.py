@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 from uv import find_uv_bin
@@ -20,6 +21,9 @@ def from_a_wheel(folder):
     uv("build", "--wheel", "--out-dir", folder / "dist", ROOT)
     [wheel] = (folder / "dist").glob("*.whl")
     assert wheel.stat().st_size < 10_000_000
+    data = [path for name in ("*.json.gz", "plan-format.md") for path in (ROOT / "scenarios/suite").rglob(name)]
+    with ZipFile(wheel) as archive:
+        assert data and {str(path.relative_to(ROOT)) for path in data} <= set(archive.namelist())
     return wheel
 
 

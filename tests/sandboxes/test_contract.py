@@ -171,6 +171,10 @@ async def test_all_that_is_held_in_memory_counts(launcher):
             result = await sandbox.run(hog, AMPLE)  # A small virtual machine refuses the mapping outright.
             assert result.stopped == "memory" or b"Cannot allocate memory" in result.output, name
             assert int(await output(sandbox, held)) <= 200
+        twice = "fallocate -l 150M big; fallocate -l 150M /tmp/big; sleep 0.5; rm big /tmp/big; "
+        twice += "fallocate -l 195M big; fallocate -l 8M /tmp/big"  # It ends before a patrol can see this.
+        assert (await sandbox.run(twice, AMPLE)).stopped == "memory"
+        assert (await sandbox.run("true", AMPLE)).stopped is None  # The next command is not blamed.
         assert await output(sandbox, "cat /output/plan") == "plan"
 
 
