@@ -32,7 +32,7 @@ def failed(document):
 def test_a_new_task_passes_and_is_never_overwritten(arena):
     arena("task", "new", "my bakery")
     [checked] = arena.json("task", "check", "my bakery")["tasks"]
-    assert [one["ok"] for one in checked["checks"]] == [True] * 5 + [None] * 2
+    assert [one["ok"] for one in checked["checks"]] == [True] * 5 + [None] * 2 + [True]
     assert "The oven holds 6 trays." in arena("task", "show", "my bakery").stdout
     assert "already exists" in arena("task", "new", "my bakery", status=2).stderr
 
