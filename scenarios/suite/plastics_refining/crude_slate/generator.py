@@ -171,7 +171,10 @@ def _certificates(draw: Draw) -> Iterator[Record]:
     dice, term = draw.dice, draw.terms.get
     for year, week in PAST:
         octane, cloud = round(dice.uniform(92, 96), 1), dice.randint(30, 52)
-        failed = octane < 92 + term("octane_margin", 0), week <= term("winter_ends", 0) and cloud > term("winter_cloud")
+        failed = (
+            octane < 92 + term("octane_margin", 0),
+            week <= term("winter_ends", 0) and cloud > term("winter_cloud", 0),
+        )
         for name, figures, refused in zip(("PETROL", "DIESEL"), ((octane, ""), ("", cloud)), failed, strict=True):
             blend = {"year": year, "week": week, "product": name, "octane": figures[0], "cloud_index": figures[1]}
             yield blend | {"outcome": "reblended" if refused else "released"}

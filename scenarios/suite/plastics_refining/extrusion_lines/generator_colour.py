@@ -72,7 +72,7 @@ class ColourWorks(Factory):
         }
 
     def _last_year(self) -> dict[str, bytes]:
-        dice, terms, waiting, runs, sales = self.dice, self.terms, Counter[int](), [], []
+        dice, terms, waiting, runs, sales = self.dice, self.terms, Counter[int](), list[Record](), list[Record]()
         for number, (shift, line, grade) in enumerate(self.past_runs(46 if self.full else 30), 1):
             wanted = dice.randint(0, terms["early_shifts"])
             early = next((at for at in range(wanted) if waiting[shift + at] >= terms["bay_batches"]), wanted)

@@ -4,13 +4,15 @@ The shared limits may be passed at a price, which rises while one stays passed. 
 """
 
 from math import log
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from scenarios.suite.inside.search import Floats, Ints, below, compiled, lean
 
-NONE, FORBIDDEN = -1, 1e6
+# As plain ints these would be literal types to numba, which would compile their callees again for each.
+NONE, FORWARD = cast(int, np.int64(-1)), cast(int, np.int64(1))
+FORBIDDEN = 1e6
 SETTERS, BAY, CHILLER, RATION = range(4)
 PROFIT, PENALTY, EXCESS, EDITS = range(4)
 REPRICINGS, LONGEST_SWAP = 400, 24
@@ -111,7 +113,7 @@ def insert(p: Problem, s: State, orders: Ints) -> None:
                     put(p, s, line, shift, order)
                     if s.totals[PROFIT] - s.totals[PENALTY] > most + 1e-6:
                         most, best_line, best_shift = s.totals[PROFIT] - s.totals[PENALTY], line, shift
-                    put(p, s, line, shift, np.int64(NONE))
+                    put(p, s, line, shift, NONE)
         if best_line != NONE:
             put(p, s, best_line, best_shift, order)
 
@@ -198,7 +200,7 @@ def _campaign(p: Problem, s: State, line: int, shift: int, length: int) -> None:
             break
         old_line, old_shift = s.cell_of[order, 0], s.cell_of[order, 1]
         if old_line != NONE:
-            _edit(p, s, old_line, old_shift, np.int64(NONE))
+            _edit(p, s, old_line, old_shift, NONE)
         _edit(p, s, line, shift, order)
         if old_line != NONE and former != NONE and np.random.random() < 0.4:
             _settle(p, s, old_line, old_shift, former)
@@ -218,7 +220,7 @@ def _rearrange(p: Problem, s: State, line: int, start: int, other: int, its_star
     for at in range(count):
         row, shift = (line, start + at) if at < length else (other, its_start + at - length)
         s.moving[at] = s.grid[row, shift]
-        _edit(p, s, row, shift, np.int64(NONE))
+        _edit(p, s, row, shift, NONE)
     for at in range(count):
         row, shift = (line, start + at) if at < length else (other, its_start + at - length)
         _settle(p, s, row, shift, s.moving[(at + turn) % count])
@@ -229,17 +231,17 @@ def _rearrange(p: Problem, s: State, line: int, start: int, other: int, its_star
 @lean
 def _move(p: Problem, s: State) -> None:
     lines, shifts = s.grid.shape
-    line, shift, kind, forward = below(lines), below(shifts), np.random.random(), np.int64(1)
+    line, shift, kind = below(lines), below(shifts), np.random.random()
     if kind < 0.02:
-        _edit(p, s, line, shift, np.int64(NONE))
+        _edit(p, s, line, shift, NONE)
     elif kind < 0.8:
         _campaign(p, s, line, shift, 1 if kind < 0.68 else 2 + below(3))
     else:
         other = line if kind < 0.9 else below(lines)
-        start, end = _edge(p, s, line, shift, -forward), _edge(p, s, line, shift, forward)
+        start, end = _edge(p, s, line, shift, -FORWARD), _edge(p, s, line, shift, FORWARD)
         first_length, more = end - start + 1, line == other
         while end + 1 < shifts and end - start < LONGEST_SWAP and (more or np.random.random() < 0.35):
-            end, more = _edge(p, s, line, end + 1, forward), False
+            end, more = _edge(p, s, line, end + 1, FORWARD), False
         length = end - start + 1
         near = start if np.random.random() < 0.6 else min(max(start + below(9) - 4, 0), shifts - length)
         turn = first_length if np.random.random() < 0.5 else 1 if np.random.random() < 0.5 else length - 1
