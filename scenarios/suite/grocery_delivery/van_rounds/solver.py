@@ -13,7 +13,7 @@ from verifiers.rules import van_rounds_data as data
 from verifiers.rules.kit import Plan, Terms, document, minutes, table
 from verifiers.rules.van_rounds_data import Order, Vehicle
 
-STEPS_PER_SECOND, LEAST_STEPS = 12_000, 400
+STEPS_PER_SECOND, LEAST_STEPS = 12_000, 1_600
 WAVES_AHEAD = 2
 LATER_COST = 2.2  # What an order that is kept beyond the waves in sight is expected to cost then.
 Departure = tuple[Vehicle, str]
