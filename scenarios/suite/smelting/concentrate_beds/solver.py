@@ -11,7 +11,7 @@ from scenarios.suite.smelting.concentrate_beds.solver_model import Layer, Pooled
 from verifiers.rules.concentrate_beds_data import HOUSE, Month
 from verifiers.rules.kit import Plan, Terms
 
-ROUNDS_PER_SECOND, MOVES = 7, 30
+ROUNDS_PER_SECOND, MOVES, REPAIRS = 7, 30, 40
 LAST_REACHES = (0.03, 0.01, 0.003, 0.001, 0.0003)
 
 
@@ -38,6 +38,10 @@ def greedy(case: Path, terms: Terms) -> Plan:
         if len(search.lying_in(bed)) < search.most:
             search.attempt({(bed, lot)}, search.value())
     search.shift(0)
+    for _ in range(REPAIRS):
+        if not search.best:  # Even draws may miss a limit.
+            search.anneal(0)
+            search.shift(0.05)
     return search.best
 
 
