@@ -66,12 +66,20 @@ def test_a_notice_goes_out_before_the_last_step(arena, task, most):
 
 @pytest.mark.parametrize(("agent", "seconds"), [("shell", 12), pytest.param("claude-code", 20, marks=pytest.mark.slow)])
 def test_a_notice_that_the_time_ran_out_before_brings_overtime(arena, task, agent, seconds):
-    # On a busy machine an earlier step can end late enough to bring the notice early, so the shell agent takes none.
-    earlier = ["true"] * (agent == "claude-code")
-    with ModelServer(heeding(*earlier, f"{deliver(BEST)}; tail -f /dev/null")) as server:
+    # No step comes first, since on a busy machine it could end late enough to bring the notice early.
+    with ModelServer(heeding(f"{deliver(BEST)}; tail -f /dev/null")) as server:
         arena.run(task, "--agent", agent, "--model", "openai/mock", "--time-limit", seconds, env=server.env)
-    overtime = server.requests[len(earlier) + 1]
-    assert "45 kg" in overtime.outputs[-1] and "was restarted" not in json.dumps(overtime.messages)
+    overtime = server.requests[1]
+    assert "45 kg" in (overtime.outputs[-1] if agent == "shell" else overtime.user)
+    assert "was restarted" not in json.dumps(overtime.messages)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("agent", "model"), [("claude-code", "anthropic/mock"), ("codex", "openai/mock")])
+def test_a_cli_is_sent_a_notice_that_is_due_before_any_tool_result(arena, task, agent, model):
+    with ModelServer(heeding(deliver(BEST))) as server:
+        scores = arena.run(task, "--agent", agent, "--model", model, "--max-steps", 1, env=server.env)
+    assert (scores["entrants"][0]["daq"], server.replies) == (1, 1)
 
 
 def test_a_program_that_fails_with_no_plan_gets_no_second_start(arena, task):

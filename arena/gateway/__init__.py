@@ -145,12 +145,13 @@ class Gateway:
     def _told(self, request: Request, history: list[bytes]) -> list[bytes]:
         """The conversation, with all that its model must know."""
         session, api = self._session, request.api
+        main_of_cli = self._makers_cli and not request.subagent
         with suppress(AttributeError, TypeError):  # A malformed message is for the provider to refuse.
             news = session.notices.absent_from(self._additions.applied(api, history))
-            if session.restart_note and self._makers_cli and not request.subagent:
+            if session.restart_note and main_of_cli:
                 news, session.restart_note = [session.restart_note, *news], None
             if news:
-                self._additions.add(api, history, news)
+                self._additions.add(api, history, news, or_to_prompt=main_of_cli)
             return self._additions.applied(api, history)
         return history
 
