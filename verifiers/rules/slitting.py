@@ -61,8 +61,6 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     cost = len(runs) * term("setting_cost", 0)
     for name, stock in shop.stock.items():
         cost += used[name] * stock.price + max(0, stock.called_off - used[name]) * term("unused_fee", 0)
-    lifts = sum(used[name] for name in shop.intermediates)
-    cost += max(0, lifts - term("crane_lifts", 0)) * term("forklift_fee", 0)
     sales = sum(made[name] * order.price for name, order in shop.orders.items())
     return float(round(sales - cost if shop.flawed else cost, 6))
 

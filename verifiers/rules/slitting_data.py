@@ -115,7 +115,7 @@ def _stock(case: Path, terms: Terms) -> dict[str, Stock]:
 
 def _intermediate(row: Row, terms: Terms) -> Stock:
     edge, knives = terms.get("secondary_edge_mm", 0), terms.get("secondary_cuts", inf)
-    return Stock(int(row["width_mm"]), edge, knives, terms.get("rehandling", 0), inf, "")
+    return Stock(int(row["width_mm"]), edge, knives, 0, inf, "")
 
 
 def _flaws(case: Path, terms: Terms) -> dict[str, list[Row]]:

@@ -31,8 +31,7 @@ def _paper(draw: Draw) -> Tables:
     tables = _book(draw, "K", [dice.randrange(240, 960, 10) for _ in range(90 if draw.full else 8)])
     reels = _metres(tables) / 2.4
     stock = _stock(draw, PAPER, reels)
-    limited = [row for row in stock if row["available"] < reels]
-    count = [{"stock": row["stock"], "reels": row["available"] * dice.randint(50, 80) // 100} for row in limited[::2]]
+    count = _yard_count(draw, stock, reels)
     merchants = [row for row in stock if not row["origin"].startswith("PM")]
     call_offs = [{"stock": row["stock"], "reels": 1 + int(reels * 0.05)} for row in merchants[-3:]]
     return tables | {"stock.csv": stock, "yard_count.csv": count, "call_offs.csv": call_offs}
@@ -48,7 +47,13 @@ def _film(draw: Draw) -> Tables:
     for order in tables["orders.csv"]:
         if order["width"] < 460 and order["end_use"] in ("MET", "LAM"):  # These may be barred from the secondary.
             order["end_use"] = "GEN"
-    return tables | {"stock.csv": _stock(draw, FILM, _metres(tables) / 3.6)}
+    stock = _stock(draw, FILM, reels := _metres(tables) / 3.6)
+    return tables | {"stock.csv": stock, "yard_count.csv": _yard_count(draw, stock, reels)}
+
+
+def _yard_count(draw: Draw, stock: list[Record], reels: float) -> list[Record]:
+    scarce = [row for row in stock if row["available"] < reels][::2]
+    return [{"stock": row["stock"], "reels": row["available"] * draw.dice.randint(50, 80) // 100} for row in scarce]
 
 
 def _nonwoven(draw: Draw) -> Tables:

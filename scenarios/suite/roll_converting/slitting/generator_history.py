@@ -1,6 +1,5 @@
 """Each converter's suppliers, and last quarter's paperwork, which obeys its rules."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails
@@ -59,16 +58,12 @@ def paperwork(draw: Draw) -> dict[str, bytes]:
     ]
     if "two_stage" in terms:
         tables["intermediates.csv"] = [{"stock": f"INT{width}", "width_mm": width} for width in INTERMEDIATES]
-        tables["last_quarter/job_costs.csv"] = list(_job_costs(draw, tables["last_quarter/runs.csv"]))
-        letters.append(
-            ("2026-09-28", "Maintenance", "Crane", "The crane between the slitters is due for its inspection.")
-        )
     else:
         tables["last_quarter/purchases.csv"] = [_purchase(draw, number) for number in range(1, 120)]
     if "flawed" in terms:
         tables["last_quarter/flaw_checks.csv"] = [_flaw_check(draw, number) for number in range(1, count)]
         tables["last_quarter/sales.csv"] = [_sale(draw, number) for number in range(1, 120)]
-    elif "two_stage" not in terms:
+    else:
         letters.append(
             ("2026-09-28", "Yard", "Reel count", "Our count is attached. Accounts say that the system is right.")
         )
@@ -101,12 +96,6 @@ def _run(draw: Draw, number: int) -> Record:
         "cuts_mm": " ".join(map(str, cuts)),
         "end_uses": " ".join(dice.choice(uses) for _ in cuts),
     }
-
-
-def _job_costs(draw: Draw, runs: list[Record]) -> Iterator[Record]:
-    for run in runs:
-        handling = run["reels"] * draw.terms.get("rehandling", 0) * (run["origin"] == "INT")
-        yield {"run": run["run"], "charged": draw.terms["setting_cost"] + handling}
 
 
 def _purchase(draw: Draw, number: int) -> Record:

@@ -52,7 +52,6 @@ class Model:
         rows += [(-row, 0, UNMADE) for row in each[self.secondary]]
         rows += [(-row, -reels, OVERDRAWN) for row, reels in zip(each, self._reels, strict=True)]
         rows += [(each[at], one.called_off, term("unused_fee", 0)) for at, one in enumerate(stocks) if one.called_off]
-        rows += [(-1.0 * self.secondary, -term("crane_lifts", 0), term("forklift_fee", 0))]
         self.per_reel, self._least, self.short_price = (np.array(part).T * 1.0 for part in zip(*rows, strict=True))
         self.full_sales = sum(one.due * one.price for one in orders)
         self.ends = cache(self._ends)
