@@ -39,7 +39,7 @@ class Floor:
         limits |= {"locked-boxes": term("locked_boxes")}
         limits |= {f"conveyor:{zone}": term("conveyor_units") for zone in self.site.get("zones", {})}
         self.limits: dict[str, float] = {name: most for name, most in limits.items() if most is not None}
-        clashes = {"taint": (term("taint_class"), "FEED"), "breakage": (term("crush_class"), "GLASS")}
+        clashes = {"taint": (term("taint_class", ""), "FEED"), "breakage": (term("crush_class", ""), "GLASS")}
         clashes["channel"] = ("apart", "ordinary")
         self.clashes: dict[str, tuple[str, str]] = {rule: marks for rule, marks in clashes.items() if marks[0]}
         rows, units = keyed(table(case / "orders.csv"), "order"), self._units(case)
