@@ -80,4 +80,5 @@ async def _witness(solver: Solver, task: Task, fact: Fact) -> tuple[Witness | No
 def heard_without(task: Task, unknown: Fact) -> program.Terms:
     """The terms that could be learnt if this fact, and any amendment of it, did not exist."""
     facts = (fact.text for fact in task.ledger.facts if fact.hidden and fact is not unknown)
-    return program.heard(task, *facts, *(one.text for one in task.ledger.amendments if one.fact != unknown.id))
+    notices = (one.text for one in task.ledger.amendments if one.fact != unknown.id)
+    return program.heard(task, task.brief, *facts, *notices)

@@ -60,6 +60,8 @@ async def _interview(task: Task) -> CheckResult:
     heard, terms = program.heard(task, *(one.reply for one in history), *notices), task.verifier.terms
     wrong = sorted(term for term in {*heard, *terms} if heard.get(term) != terms.get(term))
     faults = [f"{term} is heard as {heard.get(term)!r}, not {terms.get(term)!r}" for term in wrong]
+    if given_away := sorted(program.heard(task, task.brief).keys() - program.heard(task).keys()):
+        faults.append(f"the brief states {given_away[0]}, which no fact marked in_brief does")
     papers = task.brief + "".join(text.decode() for path, text in task.inputs.items() if path.endswith(".md"))
     figures = {term: value for term, value in program.heard(task).items() if not isinstance(value, bool)}
     faults += [

@@ -86,7 +86,8 @@ def test_a_generated_task_whose_facts_do_not_matter_fails(arena):
     assert Files.read(folder, "cases").contents == draft(recipe, "demo", 5).data
     assert arena.json("task", "check", "private")["ok"]
     (folder / "brief.md").write_text((folder / "brief.md").read_text() + (folder / "facts.toml").read_text())
-    assert failed(arena.json("task", "check", "private", status=1)) == {"brief", "interview", "asking matters"}
+    checks = failed(arena.json("task", "check", "private", status=1))
+    assert checks == {"brief", "interview", "asking matters", "depth", "examples"}
 
 
 def test_list(arena):
