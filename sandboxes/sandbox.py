@@ -201,7 +201,7 @@ class Sandbox:
         forward = self._forwards[address] = Forward()
         try:
             await on_asyncio(forward.open(self._connection, address))
-        except (asyncssh.Error, asyncssh.ChannelListenError) as error:
+        except (asyncssh.Error, asyncssh.ChannelListenError, ConnectionError) as error:
             raise await self._failure(suspect=self._used) from error
         return forward
 
@@ -221,7 +221,7 @@ class Sandbox:
         try:
             header, data = await on_asyncio(self._guests.request(name, arguments, data))
             return msgspec.json.decode(header, type=kind), data
-        except (asyncssh.Error, msgspec.DecodeError, UnicodeDecodeError):
+        except (asyncssh.Error, ConnectionError, msgspec.DecodeError, UnicodeDecodeError):
             raise GuestGone from None
 
     async def _failure(self, suspect: bool) -> Exception:
