@@ -48,7 +48,7 @@ def test_every_event_of_every_attempt_is_in_one_step(arena, log):
         _, *records = opened.session("1")
     assert sorted(seq for step in steps for seq in step["seqs"]) == [record.seq for record in records]
     of_the_run = {e.RunStarted, e.RunResumed, e.RunEnded, e.TaskLoaded, e.TaskSkipped, e.SessionPlanned}
-    assert {type(record.event) for record in records} == set(e.EVENTS) - of_the_run
+    assert {type(record.event) for record in records} == set(e.EVENTS) - of_the_run - {e.Forked}  # Only a fork has it.
 
 
 def test_results_find_their_commands(arena, log):
