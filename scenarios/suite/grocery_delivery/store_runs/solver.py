@@ -10,7 +10,7 @@ from scenarios.suite.inside.search import seeded, steps
 from verifiers.rules.kit import Plan, Terms, minutes
 from verifiers.rules.store_runs_data import DEPOT, STARTS, Day, Order
 
-STEPS_PER_SECOND, LEAST_STEPS = 26_000, 500
+STEPS_PER_SECOND, LEAST_STEPS = 26_000, 2_500
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:

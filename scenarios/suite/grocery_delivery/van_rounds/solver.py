@@ -47,13 +47,12 @@ def bound(case: Path, terms: Terms) -> float:
 
 def decide(case: Path, state: Plan, terms: Terms, effort: int, seed: int) -> Plan:
     waves = document(case / "day.json")["waves"]
-    in_sight = waves[waves.index(state["wave"]) :][: 1 + WAVES_AHEAD]
-    ahead = in_sight if effort > 1 else in_sight[:2]
-    orders = _waiting(case, state, terms) + _imagined(case, ahead, terms, seed) * (effort > 1)
+    ahead = waves[waves.index(state["wave"]) :][: 1 + WAVES_AHEAD]
+    orders = _waiting(case, state, terms) + _imagined(case, ahead, terms, seed)
     orders = [order for order in orders if order.ready <= minutes(ahead[-1])]
     then = minutes(ahead[-1]) + 2 * 60 if ahead[-1] != waves[-1] else inf
     can_wait = [order.name for order in orders if order.closes >= then and not order.urgent]
-    schedule = steps(3 * STEPS_PER_SECOND, min(effort, 4) / len(waves)), 2.0, 0.05
+    schedule = max(LEAST_STEPS, steps(3 * STEPS_PER_SECOND, min(effort, 4) / len(waves))), 2.0, 0.05
     return _wave(case, ahead, orders, can_wait, terms, schedule, seed)
 
 
