@@ -59,6 +59,7 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
     amendments: tuple[Amendment, ...] = ()
     persona: str = ""
     refusals: dict[str, str] = {}  # The task's own wording, keyed by owner, "unknown" or "too_general".
+    unanswered: tuple[str, ...] = ()  # Examples of questions that no fact answers.
 
     def __post_init__(self) -> None:
         for kind, ids in ("fact", [f.id for f in self.facts]), ("amendment of", [a.fact for a in self.amendments]):
@@ -87,7 +88,7 @@ class Ledger(Struct, frozen=True, forbid_unknown_fields=True):
         for fact, field in product(plain["facts"], ("questions", "follows", "cue")):
             if not fact[field]:
                 del fact[field]
-        return plain
+        return {key: value for key, value in plain.items() if value or key != "unanswered"}
 
     def named(self, names: Iterable[str]) -> list[Fact]:
         facts = {fact.id: fact for fact in self.facts}

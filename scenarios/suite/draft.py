@@ -13,7 +13,7 @@ from msgspec import Struct
 from scenarios.files import Files
 from scenarios.native import load_native
 from scenarios.suite.catalog import Problem, Recipe
-from scenarios.suite.facts import Table, drawn, facts_of
+from scenarios.suite.facts import Table, drawn, facts_of, with_examples
 from scenarios.suite.kit import Draw
 from scenarios.task import Size, Task, Witness
 from verifiers.verifier import digest_of
@@ -74,7 +74,7 @@ def draft(recipe: Recipe, size: Size, seed: int) -> Draft:
     data = {f"cases/{path}": content for path, content in common.items()}
     for case in manifest.pop("cases"):
         data |= {_placed(path, case): made for path, made in generator.generate(draw(case)).items()}
-    ledger = {"persona": manifest.pop("persona")} | facts.ledger
+    ledger = {"persona": manifest.pop("persona")} | with_examples(recipe.problem, facts.ledger)
     manifest |= {"size": size, "common": sorted({path.partition("/")[0] for path in common}), "terms": facts.terms}
     return Draft(heading(recipe.problem, recipe.name) | manifest, brief, ledger, data)
 

@@ -6,12 +6,19 @@ from random import Random
 from string import Template
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from scenarios.files import Files
 from scenarios.suite.catalog import Problem
 from scenarios.suite.inside.interview import Phrase
 from scenarios.task import Size
 
 Table = dict[str, Any]
+
+
+class Examples(Struct, frozen=True, forbid_unknown_fields=True):
+    facts: dict[str, list[str]]  # The questions that each fact answers.
+    unanswered: list[str]
 
 
 class Drawn(NamedTuple):
@@ -23,6 +30,17 @@ class Drawn(NamedTuple):
 @cache
 def written(problem: Problem) -> dict[str, Table]:
     return Files.read(problem.folder, "facts.toml").parse("facts.toml", dict[str, Table])
+
+
+@cache
+def examples(problem: Problem) -> Examples:
+    return Files.read(problem.folder, "questions.toml").parse("questions.toml", Examples)
+
+
+def with_examples(problem: Problem, ledger: Table) -> Table:
+    asked = examples(problem)
+    facts = [fact | {"questions": asked.facts.get(fact["id"], [])} for fact in ledger["facts"]]
+    return ledger | {"facts": facts, "unanswered": asked.unanswered}
 
 
 def facts_of(problem: Problem, ids: Iterable[str] | None) -> list[Table]:
