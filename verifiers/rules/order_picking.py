@@ -7,7 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from verifiers.rules.kit import Plan, Terms, Violations, document, exceeds, shaped
-from verifiers.rules.order_picking_data import BENCH, Floor, Place, entry_minutes, location_of, place_of
+from verifiers.rules.order_picking_data import (
+    BENCH,
+    Floor,
+    Place,
+    cage_fee,
+    emptying_minutes,
+    entry_minutes,
+    location_of,
+    place_of,
+    ramp_minutes,
+    reload_minutes,
+    spacers,
+)
 
 RULES = {
     "service": "DEC",
@@ -102,8 +114,10 @@ def _orders(floor: Floor, batches: list[Plan]) -> Violations:
 
 def _contents(floor: Floor, batch: Plan) -> Violations:
     orders, marks = [floor.orders[name] for name in batch["orders"]], _marks(floor, batch)
+    empty_totes = spacers(order.loads["positions"] for order in orders)
     for limit, most in floor.limits.items():
-        if exceeds(load := sum(order.loads.get(limit, 0) for order in orders), most):
+        load = sum(order.loads.get(limit, 0) for order in orders) + empty_totes * floor.spacer.get(limit, 0)
+        if exceeds(load, most):
             yield limit.partition(":")[0], f"{limit} comes to {load:g}, over {most:g}"
     for rule, (one, other) in floor.clashes.items():
         if {one, other} <= marks:
@@ -122,8 +136,9 @@ def _rota(floor: Floor, batches: list[Plan]) -> Violations:
     term, now = floor.terms.get, {name: picker.starts for name, picker in floor.pickers.items()}
     for number, batch in enumerate(batches, 1):
         name, marks = batch["picker"], _marks(floor, batch)
-        picker = floor.pickers[name]
-        lasts = picker.slowness * (_cart_minutes(floor, batch) + sum(time for _, time in _picks(floor, batch)))
+        picker, picks = floor.pickers[name], _picks(floor, batch)
+        line_time = sum(time for _, time in picks) + reload_minutes(len(picks), floor.terms)
+        lasts = picker.slowness * (_cart_minutes(floor, batch) + line_time)
         now[name] += lasts
         if term("controlled_class") in marks and not picker.signed_off:
             yield "sign-off", f"batch {number}: {name} may not handle controlled drugs"
@@ -140,7 +155,9 @@ def _minutes(floor: Floor, batch: Plan, metres: float) -> float:
 
 def _trolley_minutes(floor: Floor, batch: Plan) -> float:
     places = [BENCH, *map(place_of, batch["route"]), BENCH]
-    return _minutes(floor, batch, sum(floor.metres(*leg) for leg in pairwise(places)))
+    goods = sum(floor.orders[name].loads["goods"] for name in batch["orders"])
+    waiting = ramp_minutes(_aisles(floor, batch)[-1], goods, floor.terms)
+    return _minutes(floor, batch, sum(floor.metres(*leg) for leg in pairwise(places))) + waiting
 
 
 def _cart_minutes(floor: Floor, batch: Plan) -> float:
@@ -152,7 +169,8 @@ def _cart_minutes(floor: Floor, batch: Plan) -> float:
 
 def _cart_cost(floor: Floor, batch: Plan) -> float:
     picker = floor.pickers[batch["picker"]]
-    return picker.per_minute * picker.slowness * _cart_minutes(floor, batch)
+    fee = cage_fee([floor.deadlines[floor.orders[name].van] for name in batch["orders"]], floor.terms)
+    return picker.per_minute * picker.slowness * _cart_minutes(floor, batch) + fee
 
 
 def _lost_minutes(floor: Floor, batch: Plan) -> float:
@@ -162,4 +180,5 @@ def _lost_minutes(floor: Floor, batch: Plan) -> float:
     for (aisle, _), time in picks:
         busy[floor.zones[aisle]] += time
     check = term("check_min") if term("checked_class") in _marks(floor, batch) else 0
-    return float(len(busy) * (max(busy.values()) + term("setup_min", 0) + check) - sum(time for _, time in picks))
+    changeover = term("setup_min", 0) + check + emptying_minutes(_aisles(floor, batch), floor.site, floor.terms)
+    return float(len(busy) * (max(busy.values()) + changeover) - sum(time for _, time in picks))

@@ -1,12 +1,12 @@
 """A warehouse's files, read as one who knows these terms would. The verifier and the solver both read with it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from math import ceil, inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from verifiers.rules.kit import Row, Terms, document, keyed, minutes, table
+from verifiers.rules.kit import Row, Terms, document, exceeds, keyed, minutes, table
 
 Place = tuple[int, int]
 """An aisle and a bay."""
@@ -38,7 +38,12 @@ class Floor:
         limits = {"positions": self.site["positions"], "weight": term("most_kg"), "bulky": term("most_bulky")}
         limits |= {"locked-boxes": term("locked_boxes")}
         limits |= {f"conveyor:{zone}": term("conveyor_units") for zone in self.site.get("zones", {})}
+        limits["conveyor:chute"] = term("chute_units")
         self.limits: dict[str, float] = {name: most for name, most in limits.items() if most is not None}
+        # What an empty tote between two orders of several totes takes of each limit.
+        self.spacer: dict[str, float] = (
+            {"positions": 1, "weight": term("tote_kg", 0)} if "spacer_totes" in terms else {}
+        )
         clashes = {"taint": (term("taint_class", ""), "FEED"), "breakage": (term("crush_class", ""), "GLASS")}
         clashes["channel"] = ("apart", "ordinary")
         self.clashes: dict[str, tuple[str, str]] = {rule: marks for rule, marks in clashes.items() if marks[0]}
@@ -76,13 +81,14 @@ class Floor:
             picks.append((place, self._seconds.get(name, term("line_sec", 0)) / 60))
             marks.add(kind)
             litres += count * float(sku.get("litres", 0))
-            loads["weight"] += count * float(sku.get("kg", 0))
+            loads["goods"] += count * float(sku.get("kg", 0))
             loads["bulky"] += count * (kind == term("bulky_class"))
             loads[f"conveyor:{self.zones.get(place[0])}"] += count * (term("paper_units", 1) if kind == "PAPER" else 1)
         loads["positions"] = 1 + (units.total() > term("big_units", inf))
         if self.method == "trolleys":
             loads["positions"] = ceil(round(litres / (self.site["tote_litres"] * term("fill_pct", 100) / 100), 6))
-            loads["weight"] += loads["positions"] * term("tote_kg", 0)
+            loads["weight"] = loads["goods"] + loads["positions"] * term("tote_kg", 0)
+        loads["conveyor:chute"] = loads["conveyor:Z4"] + loads[f"conveyor:{term('joined_zone', '')}"]
         loads["locked-boxes"] = int(term("controlled_class") in marks)
         marks.add("apart" if row.get("channel", "") == term("apart_channel") else "ordinary")
         return Order(picks, loads, frozenset(marks), row.get("van", ""))
@@ -101,6 +107,31 @@ def entry_minutes(aisle: int, terms: Terms) -> float:
     """What a batch spends on an aisle that it picks from, apart from the picks and any metres that are counted."""
     gate = terms.get("gate_sec", 0) if aisle <= terms.get("gated_aisles", 0) else 0
     return float(terms.get("aisle_sec", 0) + gate) / 60
+
+
+def spacers(totes: Iterable[float]) -> int:
+    """The empty totes that go between orders which need these numbers of totes."""
+    return max(0, sum(count > 1 for count in totes) - 1)
+
+
+def ramp_minutes(last_aisle: int, goods_kg: float, terms: Terms) -> float:
+    stuck = "ramp_min" in terms and last_aisle >= terms["ramp_aisle"] and exceeds(goods_kg, terms["ramp_kg"])
+    return float(terms["ramp_min"]) if stuck else 0
+
+
+def reload_minutes(lines: int, terms: Terms) -> float:
+    """The wait for a handset to load the lines that it could not hold."""
+    return float(terms["reload_min"]) if lines > terms.get("handset_lines", inf) else 0
+
+
+def cage_fee(departures: Collection[float], terms: Terms) -> float:
+    return float(terms["cage_fee"]) if max(departures) - min(departures) > terms.get("cage_gap_min", inf) else 0
+
+
+def emptying_minutes(aisles: Collection[int], site: Mapping[str, Any], terms: Terms) -> float:
+    """A carton cage fills where a wave picks on both sides of the boundary between two zones."""
+    filled = sum(zone[-1] in aisles and zone[-1] + 1 in aisles for zone in site["zones"].values())
+    return float(filled * terms.get("emptying_min", 0))
 
 
 def _skus(case: Path, terms: Terms) -> dict[str, Row]:

@@ -3,11 +3,10 @@
 from typing import Any
 
 from scenarios.suite.kit import Draw, clock, csv_file, json_file
-from scenarios.suite.warehousing.order_picking.generator_history import CLASSES, batch_log, scans
+from scenarios.suite.warehousing.order_picking.generator_history import CLASSES, VANS, batch_log, departures, scans
 from verifiers.rules.order_picking_data import Place, location_of
 
 Record = dict[str, Any]
-VANS = ["North", "City", "Coast", "Dales", "Late"]
 MOST_UNITS = 16
 # Contract, grade (whether it is the one that is signed off), hourly rate and start.
 PICKERS = [
@@ -78,8 +77,7 @@ def common(draw: Draw) -> dict[str, bytes]:
         "last_month.csv": csv_file(batch_log(draw, house.site)),
     }
     if house.method == "carts":
-        first, gap = (14 * 60 + 30, 45) if draw.full else (14 * 60 + 20, 10)
-        files["vans.csv"] = csv_file([{"van": van, "departs": clock(first + gap * at)} for at, van in enumerate(VANS)])
+        files["vans.csv"] = csv_file([{"van": van, "departs": clock(time)} for van, time in departures(draw).items()])
     if house.method == "waves":
         files["scans.csv"] = scans(draw, {name: place[0] for name, place in house.places.items()}, house.seconds)
     return files

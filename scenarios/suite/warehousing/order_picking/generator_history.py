@@ -1,13 +1,20 @@
 """Last month's batches and a year of handset scans, which obey the warehouse's rules."""
 
 from collections.abc import Mapping
-from math import inf
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
 
 from scenarios.suite.kit import Draw, clock
-from verifiers.rules.order_picking_data import entry_minutes
+from verifiers.rules.order_picking_data import (
+    cage_fee,
+    emptying_minutes,
+    entry_minutes,
+    ramp_minutes,
+    reload_minutes,
+    spacers,
+)
 
 Record = dict[str, Any]
 # The percentage of orders that have a line of each class other than GEN.
@@ -16,7 +23,13 @@ CLASSES = {
     "carts": {"S2": 10, "S4": 10, "FRIDGE": 15},
     "waves": {"PAPER": 20, "FURN": 15, "BOARD": 15, "AERO": 6, "BATT": 6},
 }
+VANS = ["North", "City", "Coast", "Dales", "Late"]
 HANDSETS, SCANS_A_SHIFT = 8, 500
+
+
+def departures(draw: Draw) -> dict[str, int]:
+    first, gap = (14 * 60 + 30, 45) if draw.full else (14 * 60 + 20, 10)
+    return {van: first + gap * at for at, van in enumerate(VANS)}
 
 
 def batch_log(draw: Draw, site: Record) -> list[Record]:
@@ -39,14 +52,25 @@ def _walk(draw: Draw, site: Record, aisles: list[int]) -> tuple[Record, float]:
 
 def _trolley(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Record:
     dice, terms, (walk, minutes) = draw.dice, draw.terms, _walk(draw, site, aisles)
-    totes, usable = dice.randint(4, site["positions"]), site["tote_litres"] * terms["fill_pct"] / 100
+    room, usable = dice.randint(4, site["positions"]), site["tote_litres"] * terms["fill_pct"] / 100
+
+    def totes_for(orders: list[float]) -> int:
+        each = [ceil(litres / usable) for litres in orders]
+        return sum(each) + spacers(each) * ("spacer_totes" in terms)
+
+    orders = list[float]()
+    while totes_for(more := [*orders, dice.randint(20, dice.choice([280, 280, 550])) / 10]) <= room:
+        orders = more
+    totes = totes_for(orders)
+    fullest = max(max(one / ceil(one / usable), min(one, usable - dice.randint(0, 60) / 10)) for one in orders)
     goods = min(round(totes * dice.uniform(3, 8), 1), terms["most_kg"] - totes * terms["tote_kg"] - dice.randint(0, 4))
     complaints = ["smell"] * ({terms.get("taint_class"), "FEED"} <= {*classes})
     complaints += ["breakage"] * ({terms.get("crush_class"), "GLASS"} <= {*classes})
     return walk | {
-        "minutes_not_picking": round(minutes, 1),
+        "minutes_not_picking": round(minutes + ramp_minutes(aisles[-1], goods, terms), 1),
+        "litres_by_order": " ".join(map(str, orders)),
         "totes": totes,
-        "fullest_tote_litres": round(usable - dice.randint(0, 60) / 10, 1),
+        "fullest_tote_litres": round(fullest, 1),
         "goods_kg": goods,
         "scale_kg": round(goods + totes * terms["tote_kg"], 1),
         "complaint": " ".join(complaints),
@@ -60,15 +84,24 @@ def _cart(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
     while sum(1 + (one > terms["big_units"]) for one in units) <= site["positions"]:
         units.append(dice.randint(1, 16))
     lines = max(len(aisles), sum(units[:-1]) * 2 // 5)
-    minutes = (walking + lines * terms["line_sec"] / 60) * (1 + agency * terms.get("slower_pct", 0) / 100)
-    departs, spare = dice.choice([870, 915, 960]), dice.randint(5, 60)
+    slowness = 1 + agency * terms.get("slower_pct", 0) / 100
+    minutes = (walking + lines * terms["line_sec"] / 60 + reload_minutes(lines, terms)) * slowness
+    first, times = dice.randrange(len(VANS)), departures(draw)
+    vans = [
+        van
+        for at, van in enumerate(VANS)
+        if at == first or (at > first and dice.random() < (0.5 if at == first + 1 else 0.25))
+    ]
+    departs, spare = times[vans[0]], dice.randint(5, 60)
     warm = "FRIDGE" in classes and minutes > terms.get("cold_min", inf)
     rate = dice.randint(12, 24)
+    paid = round(rate * (1 + agency * terms.get("markup_pct", 0) / 100), 2)
     return walk | {
         "contract": "agency" if agency else "staff",
         "grade": terms["signed_grade"] if controlled else dice.choice(["G1", "G2", "G3"]),
         "hourly_rate": rate,
-        "paid_per_hour": round(rate * (1 + agency * terms.get("markup_pct", 0) / 100), 2),
+        "paid_per_hour": paid,
+        "vans": " ".join(vans),
         "units_by_order": " ".join(map(str, units[:-1])),
         **{
             f"{kind}_orders": (kind in classes)
@@ -77,6 +110,7 @@ def _cart(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
         },
         "lines": lines,
         "minutes": round(minutes, 1),
+        "booked_cost": round(paid / 60 * slowness * walking + cage_fee([times[van] for van in vans], terms), 2),
         "finished": clock(departs - spare),
         "van_left": clock(departs),
         "outcome": "missed van" if spare < terms["checking_min"] else "quarantined" if warm else "sent",
@@ -89,16 +123,22 @@ def _wave(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
         kind: (kind in classes) * dice.randint(1, terms["most_bulky"] if kind == terms["bulky_class"] else 9)
         for kind in ("FURN", "BOARD")
     }
-    busiest = terms["conveyor_units"] + dice.randint(-12, 4)
-    paper = ("PAPER" in classes) * dice.randint(1, 5)
+    most, zones = terms["conveyor_units"], site["zones"]
+    sent = {zone: dice.randint(most * 3 // 5, most + 1) * bool({*aisles} & {*zones[zone]}) for zone in zones}
+    paper = {zone: ("PAPER" in classes and sent[zone] > 0) * dice.randint(1, 3) for zone in zones}
+    loads = {zone: sent[zone] + paper[zone] * (terms["paper_units"] - 1) for zone in zones}
+    chute = loads["Z4"] + loads.get(terms.get("joined_zone"), 0)
     channels = sorted(dice.sample(["B2B", "WEB", "MKT"], dice.randint(1, 3)))
     check = terms["check_min"] if terms.get("checked_class") in classes else 0
     return {f"{kind}_units": count for kind, count in units.items()} | {
         "channels": " ".join([terms["apart_channel"]] if terms.get("apart_channel") in channels else channels),
-        "busiest_zone_units": busiest,
-        "of_which_paper": paper,
-        "jammed": "yes" if busiest + paper * (terms["paper_units"] - 1) > terms["conveyor_units"] else "no",
-        "minutes_to_next_wave": round(terms["setup_min"] + check + dice.uniform(-0.1, 0.1), 1),
+        "aisles": " ".join(map(str, aisles)),
+        "units_by_zone": " ".join(map(str, sent.values())),
+        "paper_by_zone": " ".join(map(str, paper.values())),
+        "jammed": "yes" if max(loads.values()) > most or chute > terms.get("chute_units", inf) else "no",
+        "minutes_to_next_wave": round(
+            terms["setup_min"] + check + emptying_minutes(aisles, site, terms) + dice.uniform(-0.1, 0.1), 1
+        ),
     }
 
 

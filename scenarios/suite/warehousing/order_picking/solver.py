@@ -54,7 +54,7 @@ def bound(case: Path, terms: Terms) -> float:
             least[job] += day.entries[aisle]
         least[job] += day.zones * day.setup if day.method == batches.WAVES else day.setup + metres / day.pace
     rate = (day.pickers[:, batches.PER_MINUTE] * day.pickers[:, batches.SLOWNESS]).min()
-    return float(rate * (least @ day.loads / day.limits).max())
+    return float(rate * (least @ day.loads / (day.limits + day.spacer)).max())
 
 
 class Model:
@@ -81,6 +81,8 @@ class Model:
         bits = [
             sum(any(mark in order.marks for order in job) << bit for bit, mark in enumerate(marks)) for job in orders
         ]
+        spacer = np.array([floor.spacer.get(limit, 0) for limit in floor.limits], dtype=float)
+        spaced = np.array([sum(order.loads["positions"] > 1 for order in job) for job in orders])
         van_of = np.array([vans.index(job[0].van) for job in orders])
         self.arrays = batches.Arrays(
             method=list(TEMPERATURES).index(floor.method),
@@ -88,9 +90,11 @@ class Model:
             aisles=aisles.astype(np.int64) - 1,
             depths=bays * floor.site["bay_m"],
             times=times,
-            loads=loads,
+            loads=loads + np.outer(spaced, spacer),
             limits=np.array(list(floor.limits.values()), dtype=float),
-            marks=np.array(bits),
+            spacer=spacer,
+            goods=np.array([sum(order.loads["goods"] for order in job) for job in orders]),
+            marks=np.array(bits) | batches.SPACED * (spaced > 0),
             clashes=np.array([3 << bit for bit in range(3, len(marks), 2)]),
             vans=van_of,
             deadlines=np.array([floor.deadlines[van] for van in vans]),
@@ -105,6 +109,10 @@ class Model:
             check=float(term("check_min", 0)),
             cold=float(term("cold_min", inf)),
             most_vans=term("most_vans", len(vans)),
+            ramp=(term("ramp_aisle", 0) - 1.0, float(term("ramp_kg", 0)), float(term("ramp_min", 0))),
+            reload=(float(term("handset_lines", 0)), float(term("reload_min", 0))),
+            cage=(float(term("cage_gap_min", 0)), float(term("cage_fee", 0))),
+            emptying=float(term("emptying_min", 0)),
             scratch=np.zeros((3, floor.site["aisles"])),
         )
 

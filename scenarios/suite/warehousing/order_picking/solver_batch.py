@@ -7,7 +7,7 @@ from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, lean
 TROLLEYS, CARTS, WAVES = range(3)
 COUNT, PICKER, FIRST = range(3)  # A row's columns. Its jobs begin at FIRST.
 STARTS, PER_MINUTE, SLOWNESS, SIGNED_OFF = range(4)
-CONTROLLED, COLD, CHECKED = 1, 2, 4  # Bits of a job's marks. The higher ones are for clashes.
+CONTROLLED, COLD, CHECKED, SPACED = 1, 2, 4, 1 << 20  # Bits of a job's marks. Those between are for clashes.
 NEAREST, FARTHEST, WORK = range(3)
 LATE_MINUTE = 1e4
 SLACK = 1e-7
@@ -21,6 +21,8 @@ class Arrays(NamedTuple):
     times: Floats
     loads: Floats
     limits: Floats
+    spacer: Floats  # By limit. Each SPACED job's loads include one, of which a batch's first is not needed.
+    goods: Floats
     marks: Ints
     clashes: Ints
     vans: Ints
@@ -36,25 +38,30 @@ class Arrays(NamedTuple):
     check: float
     cold: float
     most_vans: int
+    ramp: tuple[float, float, float]  # The first aisle, from 0, the kilos and the minutes.
+    reload: tuple[float, float]  # The lines and the minutes.
+    cage: tuple[float, float]  # The gap and the fee.
+    emptying: float
     scratch: Floats
 
 
 @lean
 def allowed(floor: Arrays, row: Ints) -> bool:
+    marks = seen = vans = 0
+    for slot in range(FIRST, FIRST + row[COUNT]):
+        marks |= floor.marks[row[slot]]
+    for clash in floor.clashes:
+        if marks & clash == clash and row[COUNT] > 1:
+            return False
     for limit in range(len(floor.limits)):
-        load = 0.0
+        load = -floor.spacer[limit] if marks & SPACED else 0.0
         for slot in range(FIRST, FIRST + row[COUNT]):
             load += floor.loads[row[slot], limit]
         if load > floor.limits[limit] + SLACK and row[COUNT] > 1:
             return False
-    marks = seen = vans = 0
     for slot in range(FIRST, FIRST + row[COUNT]):
-        marks |= floor.marks[row[slot]]
         vans += 1 - (seen >> floor.vans[row[slot]] & 1)
         seen |= 1 << floor.vans[row[slot]]
-    for clash in floor.clashes:
-        if marks & clash == clash and row[COUNT] > 1:
-            return False
     return vans <= floor.most_vans and (marks & CONTROLLED == 0 or floor.pickers[row[PICKER], SIGNED_OFF] > 0)
 
 
@@ -64,11 +71,14 @@ def measured(floor: Arrays, row: Ints) -> tuple[float, float, int]:
     if row[COUNT] == 0:
         return 0.0, 0.0, 0
     seen, marks, van, picking = floor.scratch, 0, len(floor.deadlines), 0.0
+    last_van, lines, goods = 0, 0, 0.0
     for aisle in range(len(floor.entries)):
         seen[NEAREST, aisle], seen[FARTHEST, aisle], seen[WORK, aisle] = floor.length, 0.0, 0.0
     for slot in range(FIRST, FIRST + row[COUNT]):
         job = row[slot]
         marks, van = marks | floor.marks[job], min(van, floor.vans[job])
+        last_van, goods = max(last_van, floor.vans[job]), goods + floor.goods[job]
+        lines += floor.first_pick[job + 1] - floor.first_pick[job]
         for pick in range(floor.first_pick[job], floor.first_pick[job + 1]):
             aisle = floor.aisles[pick]
             seen[NEAREST, aisle] = min(seen[NEAREST, aisle], floor.depths[pick])
@@ -76,12 +86,13 @@ def measured(floor: Arrays, row: Ints) -> tuple[float, float, int]:
             seen[WORK, aisle] += floor.times[pick]
             picking += floor.times[pick]
     if floor.method == WAVES:
-        lasts = _slowest_zone(floor) + floor.setup + (floor.check if marks & CHECKED else 0.0)
+        lasts = _slowest_zone(floor) + floor.setup + _emptying(floor) + (floor.check if marks & CHECKED else 0.0)
         return floor.zones * lasts - picking, lasts, van
-    walking, slowness = floor.setup + _walking(floor), floor.pickers[row[PICKER], SLOWNESS]
-    lasts = slowness * (walking + picking)
+    walking, slowness = floor.setup + _walking(floor, goods), floor.pickers[row[PICKER], SLOWNESS]
+    lasts = slowness * (walking + picking + (floor.reload[1] if lines > floor.reload[0] else 0.0))
+    fee = floor.cage[1] if last_van > van and floor.deadlines[last_van] - floor.deadlines[van] > floor.cage[0] else 0.0
     warm = max(0.0, lasts - floor.cold - SLACK) if marks & COLD else 0.0
-    return floor.pickers[row[PICKER], PER_MINUTE] * slowness * walking + penalty(warm), lasts, van
+    return floor.pickers[row[PICKER], PER_MINUTE] * slowness * walking + fee + penalty(warm), lasts, van
 
 
 @lean
@@ -101,7 +112,15 @@ def _slowest_zone(floor: Arrays) -> float:
 
 
 @lean
-def _walking(floor: Arrays) -> float:
+def _emptying(floor: Arrays) -> float:
+    minutes, each = 0.0, len(floor.entries) // floor.zones
+    for aisle in range(each, len(floor.entries), each):
+        minutes += floor.emptying * (min(floor.scratch[FARTHEST, aisle - 1], floor.scratch[FARTHEST, aisle]) > 0)
+    return minutes
+
+
+@lean
+def _walking(floor: Arrays, goods: float) -> float:
     """A trolley's best route keeps the least metres with which each aisle can be left by the front, and by the back."""
     front, back, entries, count, last = 0.0, INFEASIBLE, 0.0, 0, 0
     for aisle in range(len(floor.entries)):
@@ -114,4 +133,5 @@ def _walking(floor: Arrays) -> float:
             entries, count, last = entries + floor.entries[aisle], count + 1, aisle
     if floor.method == CARTS:
         front = 2 * (count // 2 * floor.length + count % 2 * floor.scratch[FARTHEST, last])
-    return (front + 2 * last * floor.pitch) / floor.pace + entries
+    waiting = floor.ramp[2] if last >= floor.ramp[0] and goods > floor.ramp[1] + SLACK else 0.0
+    return (front + 2 * last * floor.pitch) / floor.pace + entries + waiting
