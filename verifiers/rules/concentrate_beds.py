@@ -4,7 +4,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from verifiers.rules.concentrate_beds_data import ELEMENTS, HOUSE, Assay, Month
+from verifiers.rules.concentrate_beds_data import ELEMENTS, HOUSE, Assay, Month, returned_arsenic
 from verifiers.rules.kit import AMOUNT, Terms, Violations, shaped
 
 RULES = {
@@ -54,8 +54,9 @@ def verify(case: Path, plan: Any, terms: Terms) -> Violations:
 
 def objective(case: Path, plan: Any, terms: Terms) -> float:
     month = Month(case, terms)
-    layers = [layer for bed in _parts(month, plan)[0].values() for layer in bed.items()]
-    return round(float(sum(month.lots[lot].margin * tonnes - terms.get("layer_cost", 0) for lot, tonnes in layers)), 4)
+    beds = _parts(month, plan)[0].values()
+    margin = sum(month.lots[lot].margin * tonnes for bed in beds for lot, tonnes in bed.items())
+    return round(margin - sum(map(month.yard_cost, beds)), 4)
 
 
 def _parts(month: Month, plan: Any) -> tuple[Tonnes, Tonnes]:
@@ -93,15 +94,15 @@ def _bed(month: Month, bed: str, layers: dict[str, float], feed: Tonnes) -> Viol
 
 
 def _furnace(month: Month, beds: Tonnes, feed: Tonnes) -> Violations:
-    lots, dust = {name: lot.assay for name, lot in month.lots.items()}, 0.0
+    lots, burnt = {name: lot.assay for name, lot in month.lots.items()}, list[float]()
     sources = {bed: _mixed(layers, lots) for bed, layers in beds.items()} | {HOUSE: month.house}
     for day, draws in feed.items():
         row, tonnes, assay = month.days[day], sum(draws.values()), _mixed(draws, sources)
         if not float(row["min_t"]) - SLACK_T <= tonnes <= float(row["max_t"]) + SLACK_T:
             yield "service", f"day {day} feeds {tonnes:.1f} tonnes"
         if tonnes:
-            assay["As"] += dust / tonnes
-            dust = assay["As"] * tonnes * month.terms.get("dust_pct", 0) / 100
+            assay["As"] += 100 * returned_arsenic(burnt, month.terms) / tonnes
+            burnt.append(assay["As"] * tonnes / 100)
             for rule, weights, most in month.limits(day):
                 if (level := sum(weight * assay[name] for name, weight in weights.items())) > most + SLACK_PCT:
                     yield rule, f"day {day}: {' with '.join(weights)} is {abs(level):.5f}, against {abs(most):g}"

@@ -1,6 +1,8 @@
 """A month at a copper smelter, read as one who knows these terms would. The verifier and the solver read with it."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -16,6 +18,7 @@ class Lot(NamedTuple):
     dry_t: float
     released: int
     margin: float
+    moisture_pct: float
     assay: Assay
     self_heating: bool
     owed_t: float
@@ -47,6 +50,11 @@ class Month:
     def in_time(self, lot: str, bed: str) -> bool:
         return self.lots[lot].released <= int(self.beds[bed]["built_on"])
 
+    def yard_cost(self, lots: Iterable[str]) -> float:
+        """What a bed of these lots costs, whatever their tonnes."""
+        moistures = [self.lots[lot].moisture_pct for lot in lots]
+        return float(len(moistures) * self.terms.get("layer_cost", 0) + crusher_cost(moistures, self.terms))
+
     def limits(self, day: str) -> list[Limit]:
         row, terms = self.days[day], self.terms
         limits = [Limit("specification", {name: 1}, float(row[f"{name}_max"])) for name in ("S", "As", "Bi", "Zn")]
@@ -64,10 +72,22 @@ class Month:
             dry_t=dry,
             released=int(row["lands"]) + term("release_days", 0),
             margin=float(row["margin"]),
+            moisture_pct=float(row["moisture_pct"]),
             assay=sampled or assay_of(row),
             self_heating=row["mine"] == term("hot_mine"),
             owed_t=dry * term("contract_pct", 0) / 100 * (row["terms"] == "FRAME"),
         )
+
+
+def crusher_cost(moistures: Collection[float], terms: Terms) -> int:
+    cakes = moistures and max(moistures) - min(moistures) > terms.get("moisture_gap", inf)
+    return terms["crusher_cost"] if cakes else 0
+
+
+def returned_arsenic(burnt: Sequence[float], terms: Terms) -> float:
+    """The tonnes that dust brings back today, after days on which the furnace took these tonnes of arsenic."""
+    overflow = max(0, sum(burnt[-2:]) - terms.get("silo_t", inf))
+    return float(sum(burnt[-1:]) * terms.get("dust_pct", 0) + overflow * terms.get("overflow_pct", 0)) / 100
 
 
 def assay_of(row: Row) -> Assay:

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails
-from verifiers.rules.concentrate_beds_data import ELEMENTS, Assay
+from verifiers.rules.concentrate_beds_data import ELEMENTS, Assay, crusher_cost, returned_arsenic
 
 Record = dict[str, Any]
 HOUSE = {"Cu": 28.0, "S": 30.0, "As": 0.04, "Bi": 0.006, "Zn": 0.8}
@@ -32,10 +32,12 @@ def common(draw: Draw) -> dict[str, bytes]:
         for name in INSTRUMENTS
         for level in (0.1, 0.5)
     ]
+    beds = [_old_bed(draw, number) for number in range(1, 121)]
     return {
         "house_blend.csv": csv_file([HOUSE]),
         "history/standards.csv": csv_file(standards),
-        "history/beds.csv": csv_file([layer for number in range(1, 121) for layer in _old_bed(draw, number)]),
+        "history/beds.csv": csv_file([bed for bed, _ in beds]),
+        "history/layers.csv": csv_file([layer for _, layers in beds for layer in layers]),
         "history/furnace.csv": csv_file(list(_old_days(draw))),
         "emails.txt": emails(
             ("2026-02-02", "Commercial", "Frame contracts", "The FRAME cargoes have to be smelted, pay what they may."),
@@ -107,25 +109,31 @@ def _sample(draw: Draw, lot: str, assay: Assay, number: int) -> Record:
     return {"lot": lot, "instrument": instrument, "flag": flag, "unit": unit} | _rounded(read, scale)
 
 
-def _old_bed(draw: Draw, number: int) -> Iterator[Record]:
-    dice, terms, built = draw.dice, draw.terms, 2 * number - 260
-    mines = dice.sample(list(MINES), dice.randint(2, terms["most_lots"]))
-    layers = {mine: terms["least_layer_t"] + 50 * dice.randint(0, 18) for mine in mines}
-    hot = 100 * layers.get(terms.get("hot_mine", ""), 0) > terms.get("hot_pct", inf) * sum(layers.values())
-    for mine, tonnes in layers.items():
-        landed = built - terms["release_days"] - dice.choice([0, 0, 1, 2, 5, 9])
-        bed = {"bed": f"H{number:03}", "built_on": built, "mine": mine, "landed": landed}
-        yield bed | {"dry_t": tonnes, "incident": "smouldered" * hot}
+def _old_bed(draw: Draw, number: int) -> tuple[Record, list[Record]]:
+    dice, terms, name, built = draw.dice, draw.terms, f"H{number:03}", 2 * number - 260
+    layers: list[Record] = [
+        {"bed": name, "mine": mine, "landed": built - terms["release_days"] - dice.choice([0, 0, 1, 2, 5, 9])}
+        | {"moisture_pct": dice.randint(70, 115) / 10, "margin": round(MINES[mine][-1] * dice.uniform(0.85, 1.15), 1)}
+        | {"dry_t": terms["least_layer_t"] + 50 * dice.randint(0, 18)}
+        for mine in dice.sample(list(MINES), dice.randint(2, terms["most_lots"]))
+    ]
+    tonnes = {layer["mine"]: layer["dry_t"] for layer in layers}
+    hot = 100 * tonnes.get(terms.get("hot_mine"), 0) > terms.get("hot_pct", inf) * sum(tonnes.values())
+    earned = sum(round(layer["margin"] * layer["dry_t"]) - terms["layer_cost"] for layer in layers)
+    earned -= crusher_cost([layer["moisture_pct"] for layer in layers], terms)
+    return {"bed": name, "built_on": built, "earned": earned, "incident": "smouldered" * hot}, layers
 
 
 def _old_days(draw: Draw) -> Iterator[Record]:
-    dice, terms, dust = draw.dice, draw.terms, 0.0
+    dice, terms, burnt = draw.dice, draw.terms, list[float]()
     for day in range(-200, -20):
-        note, bedded, bismuth = dice.choice(["", "", "W1", "W2"]), dice.uniform(0.08, 0.25), dice.uniform(0.01, 0.032)
+        note, tonnes, bismuth = dice.choice(["", "", "W1", "W2"]), 50 * dice.randint(52, 64), dice.uniform(0.01, 0.032)
         most = terms["acid_sulphur"] if note == terms.get("acid_code") else 32
+        dust = 100 * returned_arsenic(burnt, terms) / tonnes
+        bedded = min(dice.uniform(0.05, 0.22), 0.3 - dust)
         arsenic = bedded + dust
-        dust = arsenic * terms["dust_pct"] / 100
+        burnt.append(arsenic * tonnes / 100)
         rejected = arsenic + terms.get("bismuth_weight", 0) * bismuth > terms.get("anode_limit", inf)
         assay = {"S": min(most, dice.uniform(29.8, 32)), "As_blended": bedded, "As_at_burner": arsenic, "Bi": bismuth}
-        fed = {"day": day, "works_note": note, "dry_t": 3000} | _rounded(assay)
+        fed = {"day": day, "works_note": note, "dry_t": tonnes} | _rounded(assay)
         yield fed | {"anodes": "rejected" if rejected else "passed"}

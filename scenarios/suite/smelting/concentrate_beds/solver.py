@@ -1,5 +1,6 @@
 """Annealing over which lots lie in which bed, with a linear programme for the tonnes and the shares of each day."""
 
+from collections.abc import Iterable
 from math import inf, log
 from pathlib import Path
 from random import Random
@@ -8,17 +9,18 @@ import numpy as np
 
 from scenarios.suite.inside.search import Floats
 from scenarios.suite.smelting.concentrate_beds.solver_model import Layer, Pooled, Unpooled
-from verifiers.rules.concentrate_beds_data import HOUSE, Month
+from verifiers.rules.concentrate_beds_data import HOUSE, Month, crusher_cost
 from verifiers.rules.kit import Plan, Terms
 
-ROUNDS_PER_SECOND, MOVES, REPAIRS = 7, 30, 40
+ROUNDS_PER_SECOND, MOVES, DRAWS, REPAIRS = 9, 30, 20, 40
+HOTTEST = 3e-4  # As a share of the earnings.
 LAST_REACHES = (0.03, 0.01, 0.003, 0.001, 0.0003)
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     search, rounds = Search(Month(case, terms), seed), ROUNDS_PER_SECOND * effort
     search.resume(start) if start else search.dive()
-    hottest = search.value() * (2e-5 if start and effort < 10 else 3e-4)
+    hottest = search.value() * (2e-5 if start and effort < 10 else HOTTEST)
     for done in range(rounds):
         left = 1 - done / rounds
         search.anneal(hottest * left)
@@ -58,28 +60,31 @@ class Search:
         self.month, self.dice, self.model = month, Random(seed), Pooled(month)
         self.most = month.terms.get("most_lots", inf)
         self.free = [layer for layer in self.model.layers if layer[0] not in month.built]
-        self.laid, self.record, self.best = set(self.free), -inf, Plan()
+        self.candidates = {bed: [*self.model.of(bed)] for bed, _ in self.free}
+        self.lots_in = {bed: set(month.built.get(bed, self.model.of(bed))) for bed in month.beds}
+        self.record, self.best = -inf, Plan()
         self.shares = np.array([1 / len(month.open_days(bed)) for bed, _ in self.model.shifts])
         self.model.centre(self.shares, np.zeros(self.model.highs.getNumCol()), 0)
         self.toggle(set(self.free))
 
     def value(self) -> float:
-        layers = len(self.laid) + sum(map(len, self.month.built.values()))
-        return float(self.model.solve() - layers * self.month.terms.get("layer_cost", 0))
+        return self.model.solve() - sum(map(self.month.yard_cost, self.lots_in.values()))
 
     def lying_in(self, bed: str) -> list[Layer]:
-        return sorted(layer for layer in self.laid if layer[0] == bed)
+        return [(bed, lot) for lot in sorted(self.lots_in[bed])]
 
     def toggle(self, layers: set[Layer]) -> None:
-        self.laid ^= layers
-        for layer in sorted(layers):
-            self.model.allow(layer, layer in self.laid)
+        for bed, lot in sorted(layers):
+            self.lots_in[bed] ^= {lot}
+            self.model.allow((bed, lot), lot in self.lots_in[bed])
 
     def attempt(self, layers: set[Layer], needed: float) -> float | None:
+        basis = self.model.highs.getBasis()
         self.toggle(layers)
         if (value := self.value()) > needed:
             return value
         self.toggle(layers)
+        self.model.highs.setBasis(basis)
         return None
 
     def resume(self, plan: Plan) -> None:
@@ -92,10 +97,15 @@ class Search:
         self.shift(0.01)
 
     def dive(self) -> None:
-        """With any amount of any lot allowed, it finds good shares, and then bars the thinnest layers in turn."""
+        """With any amount of any lot allowed, it finds good shares, and then bars the thinnest layers in turn.
+
+        So that no bed cakes, they go without the wettest lots and the driest by turns.
+        """
         model, least = self.model, self.month.terms.get("least_layer_t", 0)
-        for layer in self.free:
-            model.keep(model.layers[layer], 0, inf)
+        by_moisture = sorted(self.month.lots, key=lambda lot: self.month.lots[lot].moisture_pct)
+        for index, (bed, lots) in enumerate(self.candidates.items()):
+            for lot in lots:
+                model.keep(model.layers[bed, lot], 0, 0 if self._cakes(lot, [by_moisture[-(index % 2)]]) else inf)
         for reach in np.geomspace(0.2, 0.02, 15):
             self.value()
             self.shift(reach, counts=False)
@@ -103,14 +113,14 @@ class Search:
             self.value()
             values = model.values()
             used = sorted((values[model.layers[one]], one) for one in self.free if values[model.layers[one]] > 1e-6)
-            beds = [bed for _, (bed, _) in used]
-            unfit = [layer for tonnes, layer in used if tonnes < least or beds.count(layer[0]) > self.most]
-            if not unfit:
+            for bed in self.candidates:
+                self.lots_in[bed] = {lot for _, (one, lot) in used if one == bed}
+            unfit = (layer for tonnes, layer in used if tonnes < least or len(self.lots_in[layer[0]]) > self.most)
+            if not (thinnest := next(unfit, None)):
                 break
-            model.keep(model.layers[unfit[0]], 0, 0)
-        self.laid = {layer for _, layer in used}
-        for layer in self.free:
-            model.allow(layer, layer in self.laid)
+            model.keep(model.layers[thinnest], 0, 0)
+        for bed, lot in self.free:
+            model.allow((bed, lot), lot in self.lots_in[bed])
         self.value()
         self.shift(0.05)
 
@@ -118,8 +128,11 @@ class Search:
         value = self.value()
         gains, values = self.model.gains(), self.model.values()
         for _ in range(MOVES):
-            found = self.attempt(self._move(gains, values), value + heat * log(1 - self.dice.random()))
-            if found is not None:
+            for _ in range(DRAWS):
+                move, allowed = self._move(gains, values), heat * log(1 - self.dice.random())
+                if move and self._most_gained(move, gains, values) > allowed:
+                    break
+            if (found := self.attempt(move, value + allowed)) is not None:
                 value, gains, values = found, self.model.gains(), self.model.values()
 
     def shift(self, reach: float, counts: bool = True) -> None:
@@ -133,22 +146,40 @@ class Search:
             self.record, self.best = value, self._plan(values)
         model.centre(self.shares, values, reach)
 
+    def _cakes(self, lot: str, others: Iterable[str]) -> bool:
+        lots, terms = self.month.lots, self.month.terms
+        return any(crusher_cost((lots[lot].moisture_pct, lots[other].moisture_pct), terms) for other in others)
+
+    def _most_gained(self, move: set[Layer], gains: Floats, values: Floats) -> float:
+        """By the reduced costs, which rule out most moves without solving anything."""
+        month, gained = self.month, 0.0
+        for bed in sorted({bed for bed, _ in move}):
+            here, changed = self.lots_in[bed], {lot for one, lot in move if one == bed}
+            gained += month.yard_cost(here) - month.yard_cost(here ^ changed)
+            for lot in sorted(changed):
+                gain = gains[column := self.model.layers[bed, lot]]
+                laid = month.lots[lot].dry_t if gain > 0 else month.terms.get("least_layer_t", 0)
+                gained += gain * (-values[column] if lot in here else laid)
+        return gained
+
     def _move(self, gains: Floats, values: Floats) -> set[Layer]:
         """Lays a promising lot, lifts a thin layer, or both. The lot may come from another bed, or swap with it."""
         dice, columns = self.dice, self.model.layers
         bed = dice.choice(self.free)[0]
         here, kind = self.lying_in(bed), dice.random()
-        out = min(dice.choices(here, k=2), key=lambda one: values[columns[one]]) if here else None
-        others = [layer for layer in self.free if layer[0] == bed and layer not in self.laid]
-        if not others or (out and kind < 0.1):
-            return {out} if out else set()
-        new = max(dice.choices(others, k=dice.randint(1, 8)), key=lambda one: gains[columns[one]])
-        move = {new, out} if out and (len(here) >= self.most or kind < 0.6) else {new}
-        elsewhere = sorted(layer for layer in self.laid if layer[1] == new[1])
-        if elsewhere and dice.random() < 0.6:
-            move.add(source := dice.choice(elsewhere))
-            if out in move and (back := (source[0], out[1])) in columns and back not in self.laid:
-                move.add(back)
+        lifts = here and (len(here) >= self.most or kind < 0.7)
+        out = min(dice.choices(here, k=2), key=lambda one: values[columns[one]]) if lifts else None
+        move, staying = {out} if out else set(), [layer[1] for layer in here if layer != out]
+        drawn = dice.choices(self.candidates[bed], k=dice.randint(2, 10))
+        others = [(bed, lot) for lot in drawn if lot not in self.lots_in[bed] and not self._cakes(lot, staying)]
+        if not others or (out and kind < 0.05):
+            return move
+        move.add(new := max(others, key=lambda one: gains[columns[one]]))
+        elsewhere = [other for other in self.candidates if new[1] in self.lots_in[other]]
+        if elsewhere and dice.random() < 0.7:
+            move.add((source := dice.choice(elsewhere), new[1]))
+            if out and (source, out[1]) in columns and out[1] not in self.lots_in[source] and dice.random() < 0.8:
+                move.add((source, out[1]))
         return move
 
     def _plan(self, values: Floats) -> Plan:

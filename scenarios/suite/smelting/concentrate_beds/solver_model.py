@@ -52,11 +52,19 @@ class Blend(Programme):
         return {column: _part(self.month.lots[lot].assay, name) for lot, column in self.of(bed).items()}
 
     def balance(self, day: str, name: str, from_beds: Sum) -> int:
-        """A day's feed is what the beds give, the house blend, and the arsenic in yesterday's dust."""
+        """A day's feed is what the beds give, the house blend, and the arsenic that dust brings back."""
         weights = from_beds | {self.house[day]: _part(self.month.house, name), self.fed[day][name]: -1}
         if name == "As" and (yesterday := self.fed.get(str(int(day) - 1))):
             weights[yesterday[name]] = self.month.terms.get("dust_pct", 0) / 100
+            if "silo_t" in self.month.terms:
+                weights[self._overflow(day)] = self.month.terms["overflow_pct"] / 100
         return self.row(weights, 0, 0)
+
+    def _overflow(self, day: str) -> int:
+        before = {fed["As"]: 1.0 for other, fed in self.fed.items() if int(day) - int(other) in (1, 2)}
+        overflow = self.column()
+        self.row(before | {overflow: -1}, most=100 * self.month.terms["silo_t"])  # Contents are tonnes times per cent.
+        return overflow
 
     def _miss(self) -> int:
         self.misses.append(self.column(-FINE))
