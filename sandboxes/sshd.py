@@ -2,15 +2,20 @@
 
 import os
 import pwd
+import shutil
 from functools import cache
 from pathlib import Path
 from socket import socket
+from tempfile import TemporaryDirectory
 
 import asyncssh
 
+from sandboxes.building import call
 from sandboxes.spec import RUNTIME, TOOLBOX
+from sandboxes.toolbox import toolbox
 
 ARGV = (f"{TOOLBOX}/bin/sshd", "-i", "-e", "-f", f"{RUNTIME}/sshd_config")
+GUEST = ("guest", "lean", "memory", "processes", "signals")
 
 _CONFIG = f"""\
 HostKey {RUNTIME}/host_key
@@ -29,8 +34,11 @@ AllowStreamLocalForwarding remote
 
 @cache
 def _guest() -> dict[str, bytes]:
-    sources = Path(__file__).with_name("inside").glob("[!_]*.py")
-    return {path.name: path.read_bytes() for path in sources if path.stem not in ("stub", "supervisor")}
+    """As the toolbox's bytecode. To compile it would be half of each guest's start-up, and a third of its memory."""
+    with TemporaryDirectory() as folder:
+        sources = [shutil.copy(Path(__file__).with_name("inside") / f"{name}.py", folder) for name in GUEST]
+        call(toolbox(print) / "bin" / "python", "-IS", "-m", "compileall", "-qb", "-o2", "-d", RUNTIME, *sources)
+        return {path.name: path.read_bytes() for path in Path(folder).glob("*.pyc")}
 
 
 class Server:

@@ -4,10 +4,10 @@ Staying resident makes a step cost one fork, where a shell wrapper that did as m
 A message, either way, is two 32-bit lengths, a JSON header and raw bytes.
 """
 
-import json
+import _signal as signal  # type: ignore[import-not-found]
+import fcntl
 import os
 import select
-import signal
 import stat
 import struct
 import sys
@@ -16,6 +16,7 @@ from _thread import start_new_thread
 from functools import cache, partial
 
 from . import processes, signals
+from .lean import from_json, read, to_json, write
 from .memory import Memory
 from .processes import agents, proc
 
@@ -44,7 +45,7 @@ class Output:
         self.size = 0
 
     def read(self, pipe: int) -> bool:
-        chunk = os.read(pipe, 16 * CHUNK)
+        chunk = os.read(pipe, fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ))  # All that it can hold.
         self.size += len(chunk)
         self.kept += chunk
         del self.kept[self.half : max(self.half, len(self.kept) - self.half)]
@@ -59,10 +60,9 @@ def run(
     pipe, inlet = os.pipe()
     began, since = time.monotonic(), time.monotonic_ns()
     last_line = script.rstrip().rpartition(b"\n")[2]
-    if b"|" in last_line and not last_line.endswith((b"\\", b"|", b"&")) and b"<<" not in script:
-        script += PIPED
+    ends_in_pipe = b"|" in last_line and not last_line.endswith((b"\\", b"|", b"&")) and b"<<" not in script
     try:
-        put(script, [(path, len(script), 0o600)], strict=True)
+        write(path, script + PIPED if ends_in_pipe else script)
         stdio = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
         actions = [*stdio, (os.POSIX_SPAWN_DUP2, inlet, 1), (os.POSIX_SPAWN_DUP2, inlet, 2)]
         os.chdir("/workspace")
@@ -74,23 +74,25 @@ def run(
             file_actions=actions,
             setpgroup=0,
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+            setsigmask=(),
         )
         pid = witness().start(partial(processes.started_on, cores, spawn))
     except OSError as error:
         os.close(pipe)
+        os.close(inlet)
         message = f"cannot start the command: {error}\n".encode()
         return {"exit_code": 126, "size": len(message), "stopped": None, **state()}, message
-    finally:
-        os.close(inlet)
-    attempt(sacrifice, pid)
+    # If the host runs out of memory, a command's processes go before the arena or this guest.
+    attempt(write, f"/proc/{pid}/oom_score_adj", b"1000")
     output = Output(keep)
     status, stopped = follow(pid, pipe, output, began + seconds, most)
     if status is None:
         kill(pid, mark)
         status = os.waitpid(pid, 0)[1]
+    os.close(inlet)  # Held until now, so that the pipe's end is not one more thing to wake for.
     release(pipe, output)
     code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
-    piped = words if all(map(bytes.isdigit, words := signals.read(path).split())) else []
+    piped = words if ends_in_pipe and all(map(bytes.isdigit, words := read(path).split())) else []
     attempt(os.unlink, path)
     passed = memory.enforce()  # Even if it was stopped already: it may have written more since the last patrol.
     stopped = stopped or ("memory" if passed or signals.marked("memory", since) else None)
@@ -101,14 +103,13 @@ def run(
 
 def follow(pid: int, pipe: int, output: Output, end: float, most: int) -> tuple[int | None, str | None]:
     """Read until the shell exits, which gives its status, or until a limit is passed, which gives its name."""
-    sources = [pipe, child_ended, 0]
     stopped, patrolled, due = None, time.monotonic(), time.monotonic() + patrol_seconds()
     while (now := time.monotonic()) < end:
-        ready = select.select(sources, [], [], max(0, min(end, due) - now))[0]
+        ready = select.select([pipe, child_ended, 0], [], [], max(0, min(end, due) - now))[0]
         if 0 in ready:  # The arena hung up.
             break
-        if pipe in ready and not output.read(pipe):
-            sources.remove(pipe)
+        if pipe in ready:
+            output.read(pipe)
         if output.size > most:
             return None, "output"
         if child_ended in ready:
@@ -132,12 +133,6 @@ def patrol() -> bool:
 
 def patrol_seconds() -> float:
     return min(max(memory.safe_seconds, PATROL_SECONDS[0]), PATROL_SECONDS[1])
-
-
-def sacrifice(pid: int) -> None:
-    """If the host runs out of memory, a command's processes go before the arena or this guest."""
-    with open(f"/proc/{pid}/oom_score_adj", "wb", buffering=0) as score:
-        score.write(b"1000")
 
 
 def release(pipe: int, output: Output) -> None:
@@ -253,20 +248,17 @@ def get(_: bytes, paths: list[str], most: int) -> Reply:
     return {"sizes": sizes}, b"".join(parts)
 
 
-def put(data: bytes, files: list[tuple[str, int, int]], strict: bool = False) -> Reply:
+def put(data: bytes, files: list[tuple[str, int, int]]) -> Reply:
     start = 0
     try:
         for path, size, mode in files:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             draft = f"{os.path.dirname(path)}/.arena-{os.getpid()}"  # Renamed, so that no reader sees half a file.
-            with open(draft, "wb") as file:
-                file.write(memoryview(data)[start : start + size])
+            write(draft, memoryview(data)[start : start + size])
             os.chmod(draft, mode)
             os.replace(draft, path)
             start += size
     except OSError as error:
-        if strict:
-            raise
         return {"error": str(error)}, b""
     return {"error": None}, b""
 
@@ -286,9 +278,9 @@ def serve(limit: int, quota: int, folders: list[str]) -> None:
         if not (lengths := sys.stdin.buffer.read(8)):
             os._exit(0)
         header, data = map(sys.stdin.buffer.read, struct.unpack("!II", lengths))
-        name, arguments = json.loads(header)
+        name, arguments = from_json(header)
         reply, data = operations[name](data, **arguments)
         left_jobs = bool(reply.get("jobs", left_jobs))
-        header = json.dumps(reply).encode()
+        header = to_json(reply)
         sys.stdout.buffer.write(struct.pack("!II", len(header), len(data)) + header + data)
         sys.stdout.buffer.flush()

@@ -1,7 +1,7 @@
 """Holds a sandbox to its memory: its processes' own, what they share, and its files, which lie in memory too."""
 
+import _signal as signal  # type: ignore[import-not-found]
 import os
-import signal
 from contextlib import suppress
 
 from . import signals

@@ -1,21 +1,19 @@
 """The processes that an agent's commands have started: what they use, and which cores they run on, if any."""
 
+import _signal as signal  # type: ignore[import-not-found]
 import os
-import signal
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+
+from .lean import read
 
 CHEAP = b"ARENA_CHEAP=1\0"  # In the environment of a command that runs without cores.
 ALL_CORES = os.sched_getaffinity(0)
 
 
 def proc(pid: int | str, name: str) -> bytes:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-            return file.read()
-    except OSError:
-        return b""
+    return read(f"/proc/{pid}/{name}")
 
 
 def status(pid: int | str) -> list[bytes]:

@@ -6,14 +6,16 @@ marks in a folder that all the sandbox's guests share. A signal aimed at sshd or
 error, which the arena can still read when the sandbox has gone.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
 import fcntl
 import os
-import re
 import struct
 import time
 from _queue import SimpleQueue
 from _thread import start_new_thread
 from collections.abc import Callable
+
+from .lean import read, write
 
 MARKS = "/run/session"
 DEADLY = {9: b"Killed", 15: b"Terminated"}  # With the word by which a shell reports it.
@@ -53,13 +55,14 @@ class Witness:
         """Whether that is how a command ended, given the status of each process in its last pipeline."""
         tail = output[-2000:]
         for number, word in DEADLY.items():
-            reported = re.search(rb"%b: line \d+: +\d+ %b" % (script.encode(), word), tail)
+            reported = word in tail and _found(rb"%b: line \d+: +\d+ %b" % (script.encode(), word), tail)
             if (reported or 128 + number in statuses) and not marked(f"signal-{number}", since):
                 chosen = marked(f"exit-{128 + number}", since) and word not in tail
                 return self._watching and not chosen and own_oom_events() == self._oom_events
         return False
 
     def _serve(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # Or each command's end would wake this thread too.
         self._watching = (listener := install_filter()) >= 0
         if self._watching:
             start_new_thread(listen, (listener,))
@@ -132,14 +135,13 @@ def observe(target: int, number: int) -> None:
 
 def behind(caller: int, descriptor: int) -> int:
     """The process that a pidfd stands for."""
-    found = re.search(rb"\nPid:\s+(\d+)", read(f"/proc/{caller}/fdinfo/{descriptor}"))
-    return int(found[1]) if found else 0
+    found = _values(b"Pid:", read(f"/proc/{caller}/fdinfo/{descriptor}"))
+    return int(found[0]) if found and found[0].isdigit() else 0
 
 
 def mark(name: str) -> None:
     try:
-        with open(f"{MARKS}/{name}", "w") as file:
-            file.write(str(time.monotonic_ns()))
+        write(f"{MARKS}/{name}", b"%d" % time.monotonic_ns())
     except OSError as error:
         report(f"cannot keep a mark: {error}")
 
@@ -156,17 +158,20 @@ def report(text: str) -> None:
 def own_oom_events() -> list[bytes]:
     """How often the sandbox has met its own cgroup's limit, at which the kernel kills without a system call."""
     second, first = read(f"{CGROUP}/memory.events"), read(f"{CGROUP}/memory/memory.oom_control")
-    return re.findall(rb"\noom \d+", second) or re.findall(rb"\noom_kill \d+", first)
+    return _values(b"oom", second) or _values(b"oom_kill", first)
 
 
 def oom_kills() -> list[bytes]:
     """How many processes the kernel has killed for memory: in the sandbox if that is known, or else on the host."""
-    return re.findall(rb"\noom_kill \d+", read(f"{CGROUP}/memory.events") or read("/proc/vmstat"))
+    return _values(b"oom_kill", read(f"{CGROUP}/memory.events") or read("/proc/vmstat"))
 
 
-def read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""
+def _values(name: bytes, table: bytes) -> list[bytes]:
+    """From a file of the kernel's with a name and a value on each line."""
+    return [words[1] for words in map(bytes.split, table.splitlines()) if words[:1] == [name]]
+
+
+def _found(pattern: bytes, text: bytes) -> bool:
+    import re  # Few sessions come to need it.
+
+    return bool(re.search(pattern, text))
