@@ -63,6 +63,12 @@ class Providers:
 
         return complete
 
+    async def load_sdks(self) -> None:
+        """An import takes up to a second, so it is done while the first sandboxes start, and not before or after."""
+        await trio.sleep(0.01)
+        for sdk in self._sdks.values():
+            sdk.load()
+
     async def aclose(self) -> None:
         with trio.move_on_after(1, shield=True):
             for sdk in self._sdks.values():

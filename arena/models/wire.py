@@ -44,7 +44,10 @@ class Request(Struct, frozen=True):
 
     @property
     def body(self) -> bytes:
-        return b'%b,"%b":[%b]}' % (self.frame[:-1], self.api.HISTORY.encode(), b",".join(self.messages))
+        parts = [*self.messages] or [b""]  # One join, since a long conversation is dear to copy.
+        parts[0] = b'%b,"%b":[%b' % (self.frame[:-1], self.api.HISTORY.encode(), parts[0])
+        parts[-1] += b"]}"
+        return b",".join(parts)
 
 
 class Answer(Struct, frozen=True):

@@ -84,6 +84,7 @@ async def run_sessions(run: Run, display: Display, stop: Stop) -> Result:
         async with background() as tasks:
             tasks.start_soon(stop_at_signal)
             await tasks.start(display.follow, run, len(due))
+            tasks.start_soon(run.providers.load_sdks)
             with stop.scope():
                 await for_each(due, run.settings.concurrency, work)
                 for state in run.state.false_starts(due):
