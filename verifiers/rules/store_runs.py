@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verifiers.rules.kit import Plan, Terms, Violations, exceeds, minutes, shaped
-from verifiers.rules.store_runs_data import DEPOT, STARTS, Day, unloading_begins
+from verifiers.rules.store_runs_data import DEPOT, STARTS, Day, premium, slow_lift, unloading_begins
 
 RULES = {
     "service": "DEC",
@@ -44,7 +44,8 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     cost = sum(day.orders[name].carrier_price for name in carried)
     for route in routes:
         cost += float(day.fleet[route["vehicle"]]["day_rate"])
-        cost += terms.get("cost_per_km", 0) * sum(km for _, km in _legs(day, route))
+        kms = _trip_kms(day, route)
+        cost += terms.get("cost_per_km", 0) * sum(kms) + premium(kms, terms)
         cost += sum(day.orders[stop].own_fleet_fee for stop in route["stops"] if stop != DEPOT)
     return round(cost, 6)
 
@@ -60,6 +61,14 @@ def _legs(day: Day, route: Plan) -> list[tuple[str, float]]:
     stops = [DEPOT, *route["stops"], DEPOT]
     places = [stop if stop == DEPOT else day.orders[stop].shop for stop in stops]
     return [(stop, day.km(*leg)) for stop, leg in zip(stops[1:], pairwise(places), strict=True)]
+
+
+def _trip_kms(day: Day, route: Plan) -> list[float]:
+    kms = [0.0]
+    for stop, km in _legs(day, route):
+        kms[-1] += km
+        kms += [0.0] if stop == DEPOT else []
+    return [km for km in kms if km]
 
 
 def _orders(day: Day, routes: list[Plan], carried: list[str]) -> Violations:
@@ -99,13 +108,14 @@ def _times(day: Day, route: Plan) -> Violations:
         if at == DEPOT:
             now = left_depot = now + term("loading_min", 0)
         now += km * day.terms["minutes_per_km"]
-        if (at := stop) != DEPOT:
+        if stop != DEPOT:
             order = day.orders[stop]
             now = unloading_begins(now, order.opens, order.ban_ends)
             if exceeds(now, order.closes):
                 yield "window", f"unloading {stop} begins at minute {now:g}, after its window"
             if order.chilled and exceeds(now - left_depot, term("chilled_min", inf)):
                 yield "chilled-time", f"{stop} has been on board for {now - left_depot:g} minutes"
-            now += order.at_door
+            now += order.at_door + (slow_lift(km, day.terms) if at != DEPOT else 0)
+        at = stop
     if exceeds(now - start, 60 * term("shift_hours", inf)):
         yield "shift", f"it lasts {now - start:g} minutes"

@@ -1,9 +1,10 @@
 """A day of shop deliveries, read as one who knows these terms would. The verifier and the solver both read with it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from verifiers.rules.kit import Row, Terms, corrected, document, keyed, latest, minutes, table
+from verifiers.rules.kit import Row, Terms, corrected, document, exceeds, keyed, latest, minutes, table
 
 DEPOT = "DEPOT"
 STARTS = ("05:00", "07:00", "09:00")
@@ -61,6 +62,15 @@ class Day:
 def at_door(shop: Row, cages: float, terms: Terms) -> float:
     kerbside = terms["kerb_min"] if shop["format"] == terms.get("slow_format") else 0
     return float(terms.get("stop_min", 0) + cages * (terms.get("cage_min", 0) + kerbside))
+
+
+def slow_lift(km: float, terms: Terms) -> float:
+    """The minutes that a stop gains by being this far from the shop before it."""
+    return float(terms["slow_lift_min"] if km < terms.get("short_hop_km", 0) else 0)
+
+
+def premium(trip_kms: Sequence[float], terms: Terms) -> float:
+    return float(terms.get("long_second_fee", 0) if len(trip_kms) > 1 and exceeds(trip_kms[1], trip_kms[0]) else 0)
 
 
 def ban_ends(shop: Row, terms: Terms) -> float:

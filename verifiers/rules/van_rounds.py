@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
-from math import inf
+from math import fsum, inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -108,6 +108,11 @@ def breaches(route: Route, terms: Terms) -> Violations:
             yield "thawed", f"{order.name} has been out for {visit.began - route.start:g} minutes"
 
 
+def cost_of(route: Route, terms: Terms) -> float:
+    km = fsum(visit.km for visit in data.timetable(route.start, route.stops, terms))
+    return route.vehicle.rate + route.vehicle.per_km * km + data.run_home_fee(route.stops[-1], terms)
+
+
 def _day(case: Path, plan: Any, terms: Terms) -> tuple[list[Route], dict[str, Order], set[str]]:
     rows, postcodes = data.booked(case, terms), data.places(case)
     orders = {row["order"]: data.order(row, postcodes, terms) for row in rows}
@@ -138,5 +143,4 @@ def _fleet(routes: list[Route], terms: Terms) -> Violations:
 
 
 def _cost(routes: list[Route], terms: Terms) -> float:
-    kms = (sum(visit.km for visit in data.timetable(route.start, route.stops, terms)) for route in routes)
-    return round(sum(one.vehicle.rate + one.vehicle.per_km * km for one, km in zip(routes, kms, strict=True)), 6)
+    return round(sum(cost_of(route, terms) for route in routes), 6)

@@ -1,6 +1,7 @@
 """Home deliveries, read as one who knows these terms would, and the times that a route keeps."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import inf, sqrt
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Vehicle(NamedTuple):
 class Order(NamedTuple):
     name: str
     place: Point
+    ward: str
     totes: float
     frozen: float
     kg: float
@@ -58,14 +60,24 @@ def km(start: Point, to: Point) -> float:
 def timetable(start: float, stops: Sequence[Order], terms: Terms) -> Iterator[Visit]:
     now, at, rest = start, (0.0, 0.0), terms.get("break_min", 0)
     rush_from, rush_to = (minutes(terms.get(end, 0)) for end in ("rush_from", "rush_to"))
-    for order in (*stops, None):
+    for before, order in pairwise((None, *stops, None)):
         if now - start >= 60 * terms.get("break_after_hours", inf) - 1e-7:
             now, rest = now + rest, 0
         leg = km(at, at := order.place if order else (0.0, 0.0))
         arrived = now + leg * terms["rush_minutes_per_km" if rush_from <= now + 1e-7 < rush_to else "minutes_per_km"]
         began = max(arrived, order.opens if order else 0)
         yield Visit(order, leg, now, arrived, began)
-        now = began + (order.at_door if order else 0)
+        now = began + (order.at_door if order else 0) + (delay(before, order, terms) if before and order else 0)
+
+
+def delay(before: Order, order: Order, terms: Terms) -> float:
+    """The minutes that a stop gains by coming after this other."""
+    new_ward = terms.get("permit_min", 0) * (before.ward != order.ward)
+    return float(new_ward + terms.get("unready_min", 0) * (km(before.place, order.place) < terms.get("notice_km", 0)))
+
+
+def run_home_fee(last: Order, terms: Terms) -> float:
+    return float(terms["run_home_fee"] if km(last.place, (0.0, 0.0)) > terms.get("run_home_km", inf) else 0)
 
 
 def suits(vehicle: Vehicle, order: Order) -> Iterator[tuple[str, bool]]:
@@ -107,6 +119,7 @@ def order(row: Row, postcodes: dict[str, Row], terms: Terms) -> Order:
     return Order(
         name=row["order"],
         place=(float(home["east_km"]), float(home["north_km"])),
+        ward=home["ward"],
         totes=totes,
         frozen=float(row["frozen_totes"]),
         kg=goods_kg + totes * term("tote_kg", 0),

@@ -1,299 +1,219 @@
-"""Ruin and recreate for routes. A state has a row for each vehicle, and an order in no row costs its price."""
+"""Anneals routes, with prices on excess loads that adapt, and tries whether fewer vehicles would do."""
 
-from math import inf
-from typing import NamedTuple
+from math import inf, log
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import random
 
-from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, anneal, below, compiled, lean
-from verifiers.rules import store_runs_data
+from scenarios.suite.grocery_delivery.route_model import (
+    GUIDANCE,
+    OUTSOURCED,
+    SLACK,
+    UNSERVED,
+    WIDTH,
+    Day,
+    assign,
+    copy,
+    guidance,
+    measure,
+    release,
+)
+from scenarios.suite.grocery_delivery.route_moves import changed, exchange, price, rank, recreate, ruin
+from scenarios.suite.inside.search import INFEASIBLE, Ints, below, compiled, indexed, lean
 
-Flags = NDArray[np.bool_]
-
-KIND, COUNT, FIRST, WIDTH = 0, 1, 2, 32  # A row's columns. Its stops begin at FIRST, and stop 0 is the depot.
-UNSERVED = 5000.0
-SLACK = 1e-7
-
-unloading_begins = lean(store_runs_data.unloading_begins)
-
-
-class Stop(NamedTuple):
-    size: float = 0
-    opens: float = 0
-    closes: float = inf
-    at_door: float = 0
-    price: float = UNSERVED
-    collects: float = 0
-    ban_ends: float = 0
-    keeps_for: float = inf  # Minutes from leaving the depot.
-    own_fee: float = 0
-    kg: float = 0
-    frozen: float = 0
+PROHIBITIVE, UNPLACEABLE = 1e6, 5000.0
+LONG_SEARCH = 100_000  # Steps. A shorter one has none to spare for trying smaller fleets.
+Schedule = tuple[int, float, float]
 
 
-class Kind(NamedTuple):
-    """A type of vehicle with a starting time. Kinds of one pool share its available vehicles."""
+class Tour(NamedTuple):
+    """`stops` has 0 between two trips."""
 
-    pool: float
-    available: float
-    start: float
-    rate: float
-    per_km: float
-    spaces: float
-    kg: float = inf
-    frozen: float = inf
-    range_km: float = inf
+    vehicle: int
+    stops: list[int]
+    start: int = 0
 
 
-SIZE, OPENS, CLOSES, AT_DOOR, PRICE, COLLECTS, BAN_ENDS, KEEPS_FOR, OWN_FEE, KG, FROZEN = range(len(Stop._fields))
-POOL, AVAILABLE, START, RATE, PER_KM, SPACES, MOST_KG, MOST_FROZEN, RANGE_KM = range(len(Kind._fields))
-
-
-class Limits(NamedTuple):
-    pace: float
-    shift: float = inf
-    loading: float = 0.0
-    max_trips: float = 1.0
-    outsourced: float = inf  # The most size that may be left out of the routes.
-    rush_from: float = 0.0
-    rush_to: float = 0.0
-    rush_pace: float = 0.0
-    rest_after: float = inf
-    rest: float = 0.0
-
-
-class Arrays(NamedTuple):
-    km: Floats
-    nearest: Ints
-    orders: Floats
-    kinds: Floats
-    allowed: Flags  # By kind and order.
-    limits: Limits
-
-
-Route = tuple[int, list[int]]
-"""A kind and its stops."""
-
-
-def arrays(km: Floats, stops: list[Stop], kinds: list[Kind], allowed: list[list[bool]], limits: Limits) -> Arrays:
-    """The depot is the first place in `km`, but is left out of `stops` and `allowed`."""
-    nearest = np.argsort(km[:, 1:], axis=1, kind="stable") + 1
-    tables = np.array([Stop(), *stops], dtype=float), np.array(kinds, dtype=float)
-    return Arrays(km, nearest, *tables, np.array([[True, *row] for row in allowed]), Limits(*map(float, limits)))
-
-
-def searched(day: Arrays, start: list[Route], schedule: tuple[int, float, float] | None) -> list[Route]:
-    """With no schedule, each order just goes where it adds least. Routes of `start` that fail are dropped."""
-    state = np.zeros((10 + len(day.orders) // 4, WIDTH), dtype=np.int64)
-    for row, (kind, stops) in zip(state, start, strict=False):
-        row[: FIRST + len(stops)] = kind, len(stops), *stops
-    cost = _recreate(day, state, np.ones(len(day.orders), dtype=np.bool_), -day.orders[:, PRICE], 0.0, 1.0)
-    state = _annealed(day, state, cost, schedule) if schedule else state
-    return [(kind, stops[:count]) for kind, count, *stops in state.tolist() if count]
-
-
-@compiled
-def _annealed(day: Arrays, state: Ints, cost: float, schedule: tuple[int, float, float]) -> Ints:
-    best: Ints = anneal(_ruin_and_recreate, day, state, cost, schedule)[0]
-    return best
-
-
-@compiled
-def _ruin_and_recreate(day: Arrays, state: Ints) -> float:
-    """Take strings of stops out of the routes around one order, and put them back with the unrouted ones nearby."""
-    count, route_of = len(day.orders), _routes_of(day, state)
-    free, cut = np.zeros(count, dtype=np.bool_), np.zeros(len(state), dtype=np.bool_)
-    strings, whole = 1 + below(3), np.random.random() < 0.1
-    for order in day.nearest[1 + below(count - 1)]:
-        route = route_of[order]
-        if route < 0:
-            free[order] = True
-        elif not cut[route]:
-            cut[route] = True
-            _cut(state[route], order, WIDTH if whole else 1 + below(5), free)
-            if np.random.random() < 0.15:
-                _change_kind(day, state, route)
-            strings, whole = strings - 1, False
-            if strings < 0:
+def searched(day: Day, start: list[Tour], schedule: Schedule | None) -> list[Tour]:
+    """With no schedule, each order just goes where it adds least. Tours of `start` that fail are dropped."""
+    cost, tours = _run(day, start, len(day.routes), (0, 1.0, 1.0))
+    if not schedule:
+        return tours
+    for stop in day.stops:  # One that fits nowhere must not make every plan count as infeasible.
+        stop.price = min(stop.price, UNPLACEABLE) if stop.route < 0 else stop.price
+    count, hot, cold = schedule
+    if count >= LONG_SEARCH:
+        probe = count // 8
+        cost, tours = _run(day, tours, len(day.routes), (probe, hot, 2 * cold))
+        for _ in range(3):
+            count -= probe
+            fewer = sorted(tours, key=lambda tour: (day.vehicles[tour.vehicle].available == 1, len(tour.stops)))[1:]
+            tried, found = _run(day, fewer, len(fewer), (probe, hot, 2 * cold))
+            if tried >= cost:
                 break
-    for _ in range(4):
-        free[1 + below(count - 1)] = True
-    rank = np.random.random(count) * (-day.orders[:, SIZE] if below(2) else np.ones(count))
-    per_size = 6 * np.random.random() if day.limits.outsourced < inf else 0.0
-    return _recreate(day, state, free, rank, per_size, 1.0 if below(5) else 0.0)
+            cost, tours = tried, found
+        count, hot = count - probe, 0.7 * hot
+    return _run(day, tours, len(day.routes), (count, hot, cold))[1]
+
+
+def _run(day: Day, tours: list[Tour], most: int, schedule: Schedule) -> tuple[float, list[Tour]]:
+    """The best plan of at most so many routes. If none is feasible, it is the one begun with, at an infinite cost."""
+    rows = np.zeros((len(day.routes), 2 + WIDTH), dtype=np.int64)
+    rows[:, 0] = -1
+    for row, (vehicle, stops, _) in zip(rows, tours, strict=False):
+        row[0], row[3 : 3 + len(stops)] = vehicle, stops
+    free, keys = indexed(np.zeros(len(day.stops), dtype=np.int64)), indexed(np.zeros(len(day.stops)))
+    cost = _annealed(day, rows, most, schedule, free, keys, indexed(np.zeros(GUIDANCE)))
+    found = [Tour(int(row[0]), np.trim_zeros(row[2:]).tolist(), int(row[1])) for row in rows if row[0] >= 0]
+    return cost, found
 
 
 @compiled
-def _routes_of(day: Arrays, state: Ints) -> Ints:
-    route_of = np.full(len(day.orders), -1)
-    for route in range(len(state)):
-        for place in range(FIRST, FIRST + state[route, COUNT]):
-            route_of[state[route, place]] = route
-    return route_of
+def _annealed(day: Day, rows: Ints, most: int, schedule: Schedule, free: Any, keys: Any, exceeded: Any) -> float:
+    """`rows` has each route's vehicle, start and stops. It is read to begin with, and left with the best plan."""
+    count, hot, cold = schedule
+    _begin(day, rows, most, free)
+    cost, least, used, broken = _totals(day)
+    least, period, temperature = inf if broken else least, max(10, count // 1500), hot
+    _write(day, rows)
+    for weight in range(GUIDANCE):
+        day.weights[weight] = 5.0
+    for step in range(count):
+        if step % period == 0:
+            temperature = hot * (cold / hot) ** (step / count)
+            _adapt(day, exceeded, period, step / count)
+            cost, _, used, broken = _totals(day)
+        freed = 0
+        if below(3) == 0:
+            exchange(day)
+        else:
+            freed = ruin(day, free)
+            rank(day, free, keys, freed)
+            left = _used(day)
+            recreate(day, free, freed, most - left, below(2) * (used - left) + (below(20) == 0), True)
+        tried, true, now_used, now_broken = _totals(day)
+        if tried < INFEASIBLE and not now_broken and true < least - SLACK:
+            least = true
+            _write(day, rows)
+        if tried < min(INFEASIBLE, cost - temperature * log(1 - random())):
+            cost, used, broken = tried, now_used, now_broken
+            _keep(day)
+        else:
+            _undo(day, free, freed)
+        for weight in range(GUIDANCE):
+            exceeded[weight] += broken >> 8 * weight & 255
+    return least
 
 
 @lean
-def _cut(row: Ints, order: int, length: int, free: Flags) -> None:
-    """Remove up to `length` stops around an order, and any trip that this leaves empty."""
-    at, kept = FIRST, FIRST
-    while row[at] != order:
-        at += 1
-    first = FIRST if length == WIDTH else at - below(length)
-    for place in range(FIRST, FIRST + row[COUNT]):
-        stop = row[place]
-        if stop and first <= place < first + length:
-            free[stop] = True
-        elif stop or (kept > FIRST and row[kept - 1]):
-            row[kept], kept = stop, kept + 1
-    row[COUNT] = kept - FIRST - (kept > FIRST and row[kept - 1] == 0)
+def _begin(day: Day, rows: Ints, most: int, free: Any) -> None:
+    """Take the routes that keep every limit, and add the other orders: first those that must go, and the largest."""
+    for weight in range(GUIDANCE + 1):
+        day.weights[weight] = 0.0 if weight == GUIDANCE else 100.0 if weight == UNSERVED else PROHIBITIVE
+    for route in day.routes:
+        release(day, route)
+    for stop in day.stops:
+        stop.route = -1
+    for route in day.routes:
+        route.end, route.touched = 0, 1
+        for trip in range(int(day.limits.max_trips)):
+            route.end += 1
+            while rows[route.number, 2 + route.end]:
+                route.stops[route.end], route.end = int(rows[route.number, 2 + route.end]), route.end + 1
+            route.stops[route.end], route.middle = 0, route.middle if trip else route.end
+        measure(day, route)
+        assign(day, route, 1 << max(0, int(rows[route.number, 0])))
+        if route.cost >= INFEASIBLE or route.exceeded:
+            for place in range(route.end):
+                day.stops[route.stops[place]].route, route.stops[place] = -1, 0
+            route.middle, route.end = 1, int(day.limits.max_trips)
+            changed(day, route)
+    count = 0
+    for order in range(1, len(day.stops)):
+        stop, place = day.stops[order], count
+        if stop.route < 0:
+            while place and _urgency(day, free[place - 1]) < _urgency(day, order):
+                free[place], place = free[place - 1], place - 1
+            free[place], count = order, count + 1
+    recreate(day, free, count, most - _used(day), 0, False)
+    _keep(day)
 
 
 @lean
-def _change_kind(day: Arrays, state: Ints, route: int) -> None:
-    before, kind = state[route, KIND], below(len(day.kinds))
-    if _spare(day, state, kind):
-        state[route, KIND] = kind
-        if _cost(day, state[route]) >= INFEASIBLE:
-            state[route, KIND] = before
+def _urgency(day: Day, order: int) -> float:
+    return min(day.stops[order].price, PROHIBITIVE) + day.stops[order].load
 
 
 @lean
-def _spare(day: Arrays, state: Ints, kind: int) -> bool:
+def _adapt(day: Day, exceeded: Any, period: int, progress: float) -> None:
+    """Early on, a few routes may exceed each limit. By the end the plan is to keep them most of the time."""
+    for weight in range(GUIDANCE):
+        aim = max(0.25, 4 - 5 * progress) if weight < OUTSOURCED else max(0.3, 0.8 - progress / 2)
+        factor = 1.05 if exceeded[weight] > aim * period else 0.96
+        day.weights[weight], exceeded[weight] = min(max(day.weights[weight] * factor, 1.2), 200.0), 0
+    day.weights[GUIDANCE] = 1.5 * day.limits.special_premium * max(0.0, 1 - progress / 0.85)
+    for route in day.routes:
+        assign(day, route, -1)
+        day.saved[route.number].vehicle = route.vehicle
+
+
+@lean
+def _used(day: Day) -> int:
     used = 0
-    for route in range(len(state)):
-        used += state[route, COUNT] > 0 and day.kinds[state[route, KIND], POOL] == day.kinds[kind, POOL]
-    return bool(used < day.kinds[kind, AVAILABLE])
-
-
-@compiled
-def _recreate(day: Arrays, state: Ints, free: Flags, rank: Floats, per_size: float, opening: float) -> float:
-    """Place the free orders by rank, and give the cost. `per_size` and `opening` bias it, to vary the result."""
-    costs, trial, new = np.zeros(len(state)), state[0].copy(), state[0].copy()
-    for route in range(len(state)):
-        costs[route] = _cost(day, state[route])
-        if costs[route] >= INFEASIBLE:
-            _cut(state[route], state[route, FIRST], WIDTH, free)
-            costs[route] = 0
-    route_of, room, total = _routes_of(day, state), day.limits.outsourced, 0.0
-    for order in range(1, len(day.orders)):
-        if route_of[order] < 0 and not free[order]:
-            room -= day.orders[order, SIZE]
-            total += day.orders[order, PRICE]
-    waiting = np.nonzero(free & (route_of < 0))[0]
-    for order in waiting[np.argsort(rank[waiting])]:
-        if order:
-            size = day.orders[order, SIZE]
-            price = day.orders[order, PRICE] if size <= room else UNSERVED
-            opened = _opened(day, state, order, new)
-            limit = min(price + per_size * size, opened * max(opening, 0.15))
-            if not _insert(day, state, costs, order, limit, trial):
-                if opened * opening < price + per_size * size and costs.min() == 0:
-                    route, opening = int(np.argmin(costs)), 1.0
-                    costs[route] = _put(day, new, -1, 0, 0, state[route])
-                else:
-                    room, total = room - size, total + price
-    return total + float(costs.sum()) if room >= 0 else total + float(costs.sum()) + UNSERVED
+    for vehicle in day.vehicles:
+        used += vehicle.used
+    return used
 
 
 @lean
-def _opened(day: Arrays, state: Ints, order: int, row: Ints) -> float:
-    """Make `row` a route to this order alone, on any vehicle that will do, and give its cost."""
-    row[COUNT], row[FIRST], first = 1, order, below(len(day.kinds))
-    for step in range(len(day.kinds)):
-        row[KIND] = (first + step) % len(day.kinds)
-        cost = _cost(day, row)
-        if cost < INFEASIBLE and _spare(day, state, row[KIND]):
-            return cost
-    return INFEASIBLE
+def _totals(day: Day) -> tuple[float, float, int, int]:
+    """The cost to the search, the true cost, the routes in use, and a byte for each limit that counts its breaches."""
+    cost, guided, over, broken = 0.0, 0.0, -day.limits.outsourced, 0
+    for route in day.routes:
+        if route.orders:
+            cost, guided = cost + route.cost, guided + guidance(day.weights, route.special)
+            for weight in range(OUTSOURCED if route.exceeded else 0):
+                broken += (route.exceeded >> weight & 1) << 8 * weight
+    for order in range(1, len(day.stops)):
+        stop = day.stops[order]
+        if stop.route < 0:
+            cost, over = cost + price(day, stop), over + stop.load
+            broken |= (stop.price == inf) << 8 * UNSERVED
+    if over > SLACK:
+        cost, broken = cost + day.weights[OUTSOURCED] * over, broken | 1 << 8 * OUTSOURCED
+    return cost, cost - guided, _used(day), broken
 
 
 @lean
-def _insert(day: Arrays, state: Ints, costs: Floats, order: int, limit: float, trial: Ints) -> bool:
-    """Put an order where it adds least, in a trip or as a new one, if that is less than `limit`."""
-    best, km = (-1, 0, 0), day.km
-    for route in range(len(state)):
-        end = FIRST + state[route, COUNT]
-        if end == FIRST or end + 2 > WIDTH or not day.allowed[state[route, KIND], order]:
-            continue
-        reloads, room, per_km = 0, 0.0, day.kinds[state[route, KIND], PER_KM]
-        for place in range(FIRST, end):
-            reloads += state[route, place] == 0
-        for place in range(FIRST, end + 1):
-            before = state[route, place - 1] if place > FIRST else 0
-            after = state[route, place] if place < end else 0
-            room = room if before else _room(day, state[route], place) - day.orders[order, SIZE]
-            if _too_late(day, before, order) or _too_late(day, order, after):
-                continue
-            # `reload` is 0 for no call at the depot, 1 for one before the order, and 2 for one after it.
-            for reload in range(int(room < 0), 3 if reloads + 1 < day.limits.max_trips else 1):
-                if reload and (before if reload == 1 else after) == 0:
-                    continue
-                inward = km[before, 0] + km[0, order] if reload == 1 else km[before, order]
-                onward = km[order, 0] + km[0, after] if reload == 2 else km[order, after]
-                added = per_km * (inward + onward - km[before, after]) + day.orders[order, OWN_FEE]
-                if added < limit and _put(day, state[route], place, order, reload, trial) < INFEASIBLE:
-                    best, limit = (route, place, reload), added
-    route, place, reload = best
-    if route >= 0:
-        _put(day, state[route], place, order, reload, trial)
-        costs[route] = _put(day, trial, -1, 0, 0, state[route])
-    return route >= 0
+def _keep(day: Day) -> None:
+    for route in day.routes:
+        if route.touched:
+            copy(route, day.saved[route.number])
+            day.saved[route.number].vehicle, route.touched = route.vehicle, 0
 
 
 @lean
-def _room(day: Arrays, row: Ints, place: int) -> float:
-    """The spaces left on the trip that begins at this place."""
-    room = day.kinds[row[KIND], SPACES]
-    while place < FIRST + row[COUNT] and row[place]:
-        room, place = room - day.orders[row[place], SIZE], place + 1
-    return float(room)
+def _undo(day: Day, free: Any, count: int) -> None:
+    for index in range(count):
+        day.stops[free[index]].route = -1
+    for route in day.routes:
+        if route.touched:
+            release(day, route)
+    for route in day.routes:
+        if route.touched:
+            copy(day.saved[route.number], route)
+            measure(day, route)
+            assign(day, route, 1 << max(0, day.saved[route.number].vehicle))
+            route.touched = 0
 
 
 @lean
-def _too_late(day: Arrays, first: int, then: int) -> bool:
-    earliest = day.orders[first, OPENS] + day.orders[first, AT_DOOR] + day.limits.pace * day.km[first, then]
-    return bool(earliest > day.orders[then, CLOSES] + SLACK)
-
-
-@lean
-def _put(day: Arrays, row: Ints, place: int, order: int, reload: int, made: Ints) -> float:
-    """Copy `row` into `made` with the order at this place, if that is in it, and give the cost."""
-    end, extra = FIRST + row[COUNT], (1 + (reload > 0)) * (place >= FIRST)
-    for column in range(end):
-        made[column + extra * (column >= place)] = row[column]
-    if extra:
-        made[COUNT] += extra
-        made[place] = made[place + extra - 1] = 0
-        made[place + (reload == 1)] = order
-    return _cost(day, made)
-
-
-@lean
-def _cost(day: Arrays, row: Ints) -> float:
-    if row[COUNT] == 0:
-        return 0.0
-    kind, end, orders, limits = day.kinds[row[KIND]], FIRST + row[COUNT], day.orders, day.limits
-    now = left_depot = kind[START]
-    at, trips, rest, fees, km, kg, frozen, loaded, gained, most = 0, 0, limits.rest, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    for place in range(FIRST, end + 1):
-        stop = row[place] if place < end else 0
-        if at == 0:
-            now = left_depot = now + limits.loading
-            trips, loaded, gained, most = trips + 1, 0.0, 0.0, 0.0
-        elif now - kind[START] >= limits.rest_after - SLACK:
-            now, rest = now + rest, 0.0
-        pace = limits.rush_pace if limits.rush_from <= now + SLACK < limits.rush_to else limits.pace
-        now = unloading_begins(now + pace * day.km[at, stop], orders[stop, OPENS], orders[stop, BAN_ENDS])
-        km, fees = km + day.km[at, stop], fees + orders[stop, OWN_FEE]
-        loaded, kg, frozen = loaded + orders[stop, SIZE], kg + orders[stop, KG], frozen + orders[stop, FROZEN]
-        gained += orders[stop, COLLECTS] - orders[stop, SIZE]
-        most = max(most, gained)
-        late = now > min(orders[stop, CLOSES], left_depot + orders[stop, KEEPS_FOR]) + SLACK
-        if late or loaded + most > kind[SPACES] + SLACK or not day.allowed[row[KIND], stop]:
-            return INFEASIBLE
-        now, at = now + orders[stop, AT_DOOR], stop
-    over = max(now - kind[START] - limits.shift, trips - limits.max_trips, km - kind[RANGE_KM])
-    if max(over, kg - kind[MOST_KG], frozen - kind[MOST_FROZEN]) > SLACK:
-        return INFEASIBLE
-    return float(kind[RATE] + kind[PER_KM] * km + fees)
+def _write(day: Day, rows: Ints) -> None:
+    for route in day.routes:
+        start = 0
+        while route.vehicle >= 0 and not (route.starts & day.vehicles[route.vehicle].starts) >> start & 1:
+            start += 1
+        rows[route.number, 0], rows[route.number, 1] = route.vehicle, start
+        for place in range(WIDTH):
+            rows[route.number, 2 + place] = route.stops[place] if place < route.end else 0

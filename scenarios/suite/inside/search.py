@@ -1,7 +1,8 @@
 """What the solvers' searches share: compiling their hot loops, measuring out their work, and annealing."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, fields
 from math import log
 from typing import Any, TypeVar, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record")
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 INFEASIBLE = 1e18
@@ -36,9 +38,26 @@ def lean(function: Function) -> Function:
     return compiled(function, _nrt=False)
 
 
-def steps(per_second: float, effort: float) -> int:
+def steps(per_second: float, effort: float, least: int = 1) -> int:
     """The work for this effort, in a loop that takes `per_second` steps when it is compiled."""
-    return max(1, int(per_second * effort / (INTERPRETED_SLOWDOWN if INTERPRETED else 1)))
+    return max(least, int(per_second * effort / (INTERPRETED_SLOWDOWN if INTERPRETED else 1)))
+
+
+def indexed(array: NDArray[Any]) -> Any:
+    """The array in the form that is quickest to read as `array[i][j]`, which for the interpreter is lists."""
+    return array.tolist() if INTERPRETED else array
+
+
+def records(rows: Sequence[Record]) -> Sequence[Record]:
+    """Dataclasses of numbers and lists of numbers, in a form whose attributes compiled code can read and set."""
+    if INTERPRETED:
+        return rows
+    values: list[Any] = [astuple(cast(Any, row)) for row in rows]
+    kinds = [
+        (one.name, np.int64 if one.type in (int, list[int]) else np.float64, np.shape(value))
+        for one, value in zip(fields(cast(Any, rows[0])), values[0], strict=True)
+    ]
+    return cast(Sequence[Record], np.array(values, dtype=kinds).view(np.recarray))
 
 
 @compiled

@@ -2,17 +2,35 @@
 
 from collections.abc import Iterator
 from math import inf, sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 from scenarios.suite.kit import Draw, clock, csv_file, emails, json_file
 from verifiers.rules.kit import minutes
-from verifiers.rules.store_runs_data import DEPOT, STARTS, at_door, ban_ends, heaviest_lorry, unloading_begins
+from verifiers.rules.store_runs_data import (
+    DEPOT,
+    STARTS,
+    at_door,
+    ban_ends,
+    heaviest_lorry,
+    premium,
+    slow_lift,
+    unloading_begins,
+)
 
 Record = dict[str, Any]
 DATES = {"monday": "2026-10-05", "thursday": "2026-10-08"}
 LAST_MONTH = [f"2026-09-{day:02}" for day in range(1, 31) if day % 7 not in (5, 6)]
 LORRIES = [("RIGID18", 18, 40, 300), ("RIGID12", 12, 28, 255), ("BOX7", 7.5, 18, 215)]
 GOODS = ("AMB", "AMB", "MIX", "TOP")
+
+
+class Allowance(NamedTuple):
+    """What limits a trip."""
+
+    tonnes: float
+    cages: int
+    km: float
+    ends: float
 
 
 class County:
@@ -55,13 +73,15 @@ def common(draw: Draw) -> dict[str, bytes]:
     columns, available = ("vehicle", "gross_t", "cage_spaces", "day_rate"), 4 + len(county.shops) // 9
     master, changes = _stale(county, draw)
     roads = [{"from": start} | {to: county.km(start, to) for to in county.places} for start in county.places]
+    past = [one for day in LAST_MONTH for one in _lorry_days(county, draw, day)]
     return {
         "fleet.csv": csv_file([dict(zip(columns, one, strict=True)) | {"available": available} for one in LORRIES]),
         "shops.csv": csv_file(master),
         "shop_changes.csv": csv_file(changes),
         "sales_promises.csv": csv_file(county.promises),
         "road_km.csv": csv_file(roads),
-        "last_month/drops.csv": csv_file([drop for day in LAST_MONTH for drop in _drops(county, draw, day)]),
+        "last_month/drops.csv": csv_file([drop for drops, _ in past for drop in drops]),
+        "last_month/lorry_costs.csv": csv_file([cost for _, cost in past]),
         "last_month/carrier_invoices.csv": csv_file(
             [one for day in LAST_MONTH for one in _invoices(county, draw, day)]
         ),
@@ -126,28 +146,48 @@ def _stale(county: County, draw: Draw) -> tuple[list[Record], list[Record]]:
     return list(master.values()), sorted(changes, key=lambda change: change["effective"])
 
 
-def _drops(county: County, draw: Draw, day: str) -> Iterator[Record]:
-    """Part of a day's first trips, each to the nearest shop that the driver can still serve."""
+def _lorry_days(county: County, draw: Draw, day: str) -> Iterator[tuple[list[Record], Record]]:
+    """Some of a day's lorries, each with its drops and its cost. The office mostly keeps the second trip short."""
     dice, terms = draw.dice, draw.terms
     promises = {one["shop"]: one for one in county.promises if "promises_hold" in terms}
-    waiting = [shop | promises.get(name, {}) for name, shop in county.shops.items() if dice.random() < 0.5]
-    for number in range(1, 2 + len(waiting) // 10):
-        (vehicle, tonnes, room, _), start = dice.choice(LORRIES), dice.choice(STARTS)
-        at, now = DEPOT, minutes(start) + terms["loading_min"]
-        trip = {"date": day, "lorry": f"{vehicle}-{number}", "clocked_on": start, "left_depot": clock(round(now))}
-        left_depot = now
-        while (room := room - (cages := dice.randint(2, 9))) >= 0:
-            options = [(_begins(county, now, at, shop), shop["shop"], shop) for shop in waiting]
-            fit = [one for one in options if one[0] <= minutes(one[2]["window_to"])]
-            if not (fit := [one for one in fit if tonnes <= heaviest_lorry(one[2], terms)]):
+    waiting = [shop | promises.get(name, {}) for name, shop in county.shops.items() if dice.random() < 0.6]
+    for number in range(1, 2 + len(waiting) // 13):
+        (vehicle, tonnes, room, rate), start = dice.choice(LORRIES), dice.choice(STARTS)
+        lorry, drops, kms = {"date": day, "lorry": f"{vehicle}-{number}"}, list[Record](), list[float]()
+        now, ends = minutes(start), minutes(start) + 60 * terms["shift_hours"]
+        for _ in range(terms["max_trips"]):
+            most_km = kms[0] if kms and dice.random() < 0.5 else inf
+            trip, km, now = _trip(county, draw, waiting, now, Allowance(tonnes, room, most_km, ends))
+            drops += [lorry | {"clocked_on": start} | drop for drop in trip]
+            kms += [km] if trip else []
+        if drops:
+            km = round(kms[0] + kms[-1] * (len(kms) > 1), 1)
+            yield drops, lorry | {"km": km, "cost": round(rate + terms["cost_per_km"] * km + premium(kms, terms), 2)}
+
+
+def _trip(
+    county: County, draw: Draw, waiting: list[Record], now: float, allowed: Allowance
+) -> tuple[list[Record], float, float]:
+    """Each drop is at the shop that can be served soonest. Also gives the kilometres, and when the lorry is back."""
+    dice, terms, drops, at, km, room = draw.dice, draw.terms, list[Record](), DEPOT, 0.0, allowed.cages
+    now = left_depot = now + terms["loading_min"]
+    while (room := room - (cages := dice.randint(2, 9))) >= 0:
+        for began, name, shop in sorted((_begins(county, now, at, one), one["shop"], one) for one in waiting):
+            leg, home = county.km(at, name), county.km(name, DEPOT)
+            left = began + at_door(shop, cages, terms) + (slow_lift(leg, terms) if drops else 0)
+            in_time = began <= minutes(shop["window_to"]) and left + home * terms["minutes_per_km"] <= allowed.ends
+            if in_time and allowed.tonnes <= heaviest_lorry(shop, terms) and km + leg + home <= allowed.km:
                 break
-            began, at, shop = min(fit, key=lambda one: one[:2])
-            waiting.remove(shop)
-            goods, now = dice.choice(GOODS), began + at_door(shop, cages, terms)
-            warm = goods == terms["chilled_code"] and began - left_depot > terms.get("chilled_min", inf)
-            times = {"unloading_began": clock(round(began)), "left": clock(round(now) + dice.randint(-1, 1))}
-            outcome = "refused" if warm else "delivered"
-            yield trip | {"shop": at, "goods": goods, "cages": cages} | times | {"outcome": outcome}
+        else:
+            break
+        waiting.remove(shop)
+        goods, now, at, km = dice.choice(GOODS), left, name, km + leg
+        warm = goods == terms["chilled_code"] and began - left_depot > terms.get("chilled_min", inf)
+        drop = {"left_depot": clock(round(left_depot)), "shop": at, "goods": goods, "cages": cages}
+        times = {"unloading_began": clock(round(began)), "left": clock(round(now) + dice.randint(-1, 1))}
+        drops.append(drop | times | {"outcome": "refused" if warm else "delivered"})
+    home = county.km(at, DEPOT)
+    return drops, km + home, now + home * terms["minutes_per_km"]
 
 
 def _begins(county: County, now: float, at: str, shop: Record) -> float:

@@ -6,7 +6,7 @@ from random import Random
 from scenarios.suite.kit import Draw, clock, csv_file, emails, json_file
 from verifiers.rules import van_rounds_data as data
 from verifiers.rules.kit import Row, keyed, minutes
-from verifiers.rules.van_rounds import Route, breaches
+from verifiers.rules.van_rounds import Route, breaches, cost_of
 
 VANS = [
     ("DIESEL", "diesel", "staff", 72, 1000, 128),
@@ -21,7 +21,11 @@ def common(draw: Draw) -> dict[str, bytes]:
     postcodes, fleet = _postcodes(draw), _fleet(draw)
     days = [f"2026-09-{day:02}" for day in range(1, 9 if draw.full else 3)]
     orders = {day: _orders(draw, postcodes, 100_000 + 2000 * number) for number, day in enumerate(days)}
-    visits = [{"date": day} | visit for day in days for visit in _deliveries(draw, orders[day], postcodes, fleet)]
+    routes = [
+        ({"date": day, "route": str(number), "vehicle": route.vehicle.name}, route)
+        for day in days
+        for number, route in enumerate(_routes(draw, orders[day], postcodes, fleet), 1)
+    ]
     letters = [
         ("2026-08-12", "Marketing", "Autumn offer", "The adverts say that orders with an offer code get there faster."),
         ("2026-08-13", "Dispatch", "Re: Autumn offer", "First I have heard of it. We deliver to the slot, as always."),
@@ -40,7 +44,10 @@ def common(draw: Draw) -> dict[str, bytes]:
         "postcodes.csv": csv_file(list(postcodes.values())),
         "fleet.csv": csv_file(fleet),
         "last_month/orders.csv": csv_file([{"date": day} | row for day in days for row in orders[day]]),
-        "last_month/tracker.csv": csv_file(visits),
+        "last_month/tracker.csv": csv_file([name | visit for name, route in routes for visit in _tracked(draw, route)]),
+        "last_month/costs.csv": csv_file(
+            [name | {"cost": f"{cost_of(route, draw.terms):.2f}"} for name, route in routes]
+        ),
         "emails.txt": emails(*letters),
     }
 
@@ -137,7 +144,7 @@ def _placing(draw: Draw) -> Row:
     return {"placed": clock(placed)} | labels | slot
 
 
-def _deliveries(draw: Draw, rows: list[Row], postcodes: dict[str, Row], fleet: list[Row]) -> Iterator[Row]:
+def _routes(draw: Draw, rows: list[Row], postcodes: dict[str, Row], fleet: list[Row]) -> Iterator[Route]:
     """Each vehicle goes on to the nearest order that it may. In waves, whatever is ready goes at once."""
     terms = data.terms_at("00:00", draw.terms)
     void, vehicles = data.void(rows, terms), list(data.fleet(fleet, terms).values())
@@ -147,7 +154,7 @@ def _deliveries(draw: Draw, rows: list[Row], postcodes: dict[str, Row], fleet: l
         departures = [(one, wave) for wave in _waves(draw) for one in [bike] * bike.available + [van] * 12]
     else:
         departures = [(draw.dice.choice(vehicles[: len(VANS)]), start) for start in data.STARTS * 6]
-    for number, (vehicle, start) in enumerate(departures):
+    for vehicle, start in departures:
         route, at, now = Route(vehicle, minutes(start), []), (0.0, 0.0), minutes(start)
         while True:
             open_to = (one for one in waiting if one.ready <= route.start and one.closes > now)
@@ -158,10 +165,12 @@ def _deliveries(draw: Draw, rows: list[Row], postcodes: dict[str, Row], fleet: l
             route, at = fits, fits.stops[-1].place
             now = list(data.timetable(route.start, route.stops, terms))[-2].began
             waiting.remove(route.stops[-1])
-        for visit in data.timetable(route.start, route.stops, terms) if route.stops else ():
-            times = {"set_off": visit.set_off, "arrived": visit.arrived, "knocked": visit.began}
-            yield (
-                {"route": str(number), "vehicle": vehicle.name, "start": start}
-                | {"to": visit.order.name if visit.order else "DEPOT", "km": f"{visit.km:.1f}"}
-                | {name: clock(round(time)) for name, time in times.items()}
-            )
+        if route.stops:
+            yield route
+
+
+def _tracked(draw: Draw, route: Route) -> Iterator[Row]:
+    for visit in data.timetable(route.start, route.stops, draw.terms):
+        times = {"set_off": visit.set_off, "arrived": visit.arrived, "knocked": visit.began}
+        leg = {"to": visit.order.name if visit.order else "DEPOT", "km": f"{visit.km:.2f}"}
+        yield {"start": clock(round(route.start))} | leg | {name: clock(round(time)) for name, time in times.items()}

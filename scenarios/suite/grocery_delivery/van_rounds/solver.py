@@ -7,22 +7,24 @@ from random import Random
 
 import numpy as np
 
-from scenarios.suite.grocery_delivery.route_search import UNSERVED, Arrays, Kind, Limits, Route, Stop, arrays, searched
-from scenarios.suite.inside.search import seeded, steps
+from scenarios.suite.grocery_delivery import route_model
+from scenarios.suite.grocery_delivery.route_model import Day, Limits, Stop, bits, day_of
+from scenarios.suite.grocery_delivery.route_search import Schedule, Tour, searched
+from scenarios.suite.inside.search import Floats, seeded, steps
 from verifiers.rules import van_rounds_data as data
 from verifiers.rules.kit import Plan, Terms, document, minutes, table
 from verifiers.rules.van_rounds_data import Order, Vehicle
 
-STEPS_PER_SECOND, LEAST_STEPS = 12_000, 1_600
+STEPS_PER_SECOND = 55_000
 WAVES_AHEAD = 2
 LATER_COST = 2.2  # What an order that is kept beyond the waves in sight is expected to cost then.
-Departure = tuple[Vehicle, str]
+Departure = tuple[Vehicle, Sequence[str]]
+"""A pool of vehicles, and the times at which they may leave."""
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
-    return _day(
-        case, terms, (max(LEAST_STEPS, steps(STEPS_PER_SECOND, effort)), 0.5 if start else 6.0, 0.08), seed, start
-    )
+    hot = (0.8 if effort < 8 else 2.5) if start else 6.0
+    return _day(case, terms, (steps(STEPS_PER_SECOND, effort, least=1500), hot, 0.25), seed, start)
 
 
 def greedy(case: Path, terms: Terms) -> Plan:
@@ -35,14 +37,18 @@ def floor(case: Path, terms: Terms) -> Plan:
 
 def bound(case: Path, terms: Terms) -> float:
     """Each order bears the shortest leg that can lead to it, and its share of a van by weight or by time."""
-    day = _arrays(*_booked(case, terms), terms, [], pooled=True)
-    order, kind = Stop(*day.orders[1:].T), Kind(*day.kinds.T[:, :, None])
-    free = np.append(0, np.add(order.opens, order.at_door))
-    reaches = (free[:, None] + day.limits.pace * day.km[:, 1:] <= order.closes) & ~np.eye(len(free), dtype=bool)[:, 1:]
-    km = np.where(reaches, day.km[:, 1:], inf).min(axis=0)
-    shares = np.divide(order.kg, kind.kg), (order.at_door + km * day.limits.pace) / day.limits.shift
-    costs = (np.where(day.allowed[:, 1:], kind.rate * share + kind.per_km * km, inf) for share in shares)
-    return max(float(cost.min(axis=0).sum()) for cost in costs)
+    (orders, pools), pace = _booked(case, terms), terms["minutes_per_km"]
+    roads, (kg, opens, closes, at_door) = (
+        _roads(orders),
+        np.array([(o.kg, o.opens, o.closes, o.at_door) for o in orders]).T,
+    )
+    free = np.append(0, opens + at_door)
+    reaches = (free[:, None] + pace * roads[:, 1:] <= closes) & ~np.eye(len(free), dtype=bool)[:, 1:]
+    km = np.where(reaches, roads[:, 1:], inf).min(axis=0)
+    rate, per_km, most_kg = np.array([(one.rate, one.per_km, one.kg) for one, _ in pools]).T[:, :, None]
+    allowed = np.array(_allowed(orders, pools)).T
+    shares = kg / most_kg, (at_door + km * pace) / (60 * terms.get("shift_hours", inf))
+    return max(float(np.where(allowed, rate * share + per_km * km, inf).min(axis=0).sum()) for share in shares)
 
 
 def decide(case: Path, state: Plan, terms: Terms, effort: int, seed: int) -> Plan:
@@ -52,7 +58,7 @@ def decide(case: Path, state: Plan, terms: Terms, effort: int, seed: int) -> Pla
     orders = [order for order in orders if order.ready <= minutes(ahead[-1])]
     then = minutes(ahead[-1]) + 2 * 60 if ahead[-1] != waves[-1] else inf
     can_wait = [order.name for order in orders if order.closes >= then and not order.urgent]
-    schedule = max(LEAST_STEPS, steps(3 * STEPS_PER_SECOND, min(effort, 4) / len(waves))), 2.0, 0.05
+    schedule = steps(2 * STEPS_PER_SECOND, min(effort, 4) / len(waves), least=700), 2.0, 0.08
     return _wave(case, ahead, orders, can_wait, terms, schedule, seed)
 
 
@@ -70,19 +76,20 @@ def _booked(case: Path, terms: Terms) -> tuple[list[Order], list[Departure]]:
     rows, postcodes = data.booked(case, terms), data.places(case)
     void, fleet = data.void(rows, terms), data.fleet(table(case.parent / "fleet.csv"), terms)
     orders = [data.order(row, postcodes, terms) for row in rows if row["order"] not in void]
-    return orders, [(vehicle, start) for vehicle in fleet.values() for start in data.STARTS]
+    packed = {order.packed_in for order in orders}
+    return orders, [(one, [data.PACKED_START] if name in packed else data.STARTS) for name, one in fleet.items()]
 
 
-def _day(case: Path, terms: Terms, schedule: tuple[int, float, float] | None, seed: int, start: Plan | None) -> Plan:
-    orders, kinds = _booked(case, terms)
-    numbers = {order.name: number for number, order in enumerate(orders, 1)}
-    named = [(vehicle.name, time) for vehicle, time in kinds]
+def _day(case: Path, terms: Terms, schedule: Schedule | None, seed: int, start: Plan | None) -> Plan:
+    orders, pools = _booked(case, terms)
+    numbers, names = {order.name: number for number, order in enumerate(orders, 1)}, [one.name for one, _ in pools]
     begun = [
-        (named.index((route["vehicle"], route["start"])), [numbers[at] for at in route["stops"] if at in numbers])
+        Tour(names.index(route["vehicle"]), [numbers[at] for at in route["stops"] if at in numbers])
         for route in (start["routes"] if start else [])
     ]
     seeded(seed)
-    return _plan(searched(_arrays(orders, kinds, terms, [], pooled=True), begun, schedule), orders, kinds)
+    tours = searched(_routing(orders, pools, data.STARTS, terms, []), begun, schedule)
+    return _plan(tours, orders, pools, data.STARTS)
 
 
 def _waiting(case: Path, state: Plan, terms: Terms) -> list[Order]:
@@ -106,65 +113,88 @@ def _wave(
     orders: list[Order],
     can_wait: list[str],
     terms: Terms,
-    schedule: tuple[int, float, float] | None,
+    schedule: Schedule | None,
     seed: int,
 ) -> Plan:
     if not orders:
         return {"routes": []}
     rows = table(case.parent / "fleet.csv")
-    kinds = [(vehicle, wave) for wave in waves for vehicle in data.fleet(rows, data.terms_at(wave, terms)).values()]
+    pools: list[Departure] = [
+        (one, [wave]) for wave in waves for one in data.fleet(rows, data.terms_at(wave, terms)).values()
+    ]
     seeded(seed)
-    routes = searched(_arrays(orders, kinds, terms, can_wait, pooled=False), [], schedule)
-    return _plan([route for route in routes if kinds[route[0]][1] == waves[0]], orders, kinds)
+    tours = searched(_routing(orders, pools, waves, terms, can_wait), [], schedule)
+    return _plan([tour for tour in tours if tour.start == 0], orders, pools, waves)
 
 
-def _arrays(orders: list[Order], kinds: list[Departure], terms: Terms, can_wait: Sequence[str], pooled: bool) -> Arrays:
-    """Where vehicles are `pooled`, one that leaves at any time is used for the day."""
-    term, names, packed = terms.get, [vehicle.name for vehicle, _ in kinds], {order.packed_in for order in orders}
+def _roads(orders: list[Order]) -> Floats:
     places = np.array([(0, 0), *(order.place for order in orders)])
+    return np.asarray(data.ROAD_FACTOR * np.linalg.norm(places[:, None] - places, axis=2))
 
-    def allowed(vehicle: Vehicle, start: str, order: Order) -> bool:
-        own = vehicle.name if vehicle.name in packed else ""
-        on_time = order.ready <= minutes(start) < (order.ready + 60 if order.urgent else inf)
-        as_packed = order.packed_in == own and (not own or start == data.PACKED_START)
+
+def _allowed(orders: list[Order], pools: list[Departure]) -> list[list[bool]]:
+    packed = {order.packed_in for order in orders}
+
+    def allowed(order: Order, vehicle: Vehicle, starts: Sequence[str]) -> bool:
+        on_time = order.ready <= minutes(starts[0]) < (order.ready + 60 if order.urgent else inf)
+        as_packed = order.packed_in == (vehicle.name if vehicle.name in packed else "")
         return on_time and as_packed and all(kept for _, kept in data.suits(vehicle, order))
 
-    return arrays(
-        data.ROAD_FACTOR * np.linalg.norm(places[:, None] - places, axis=2),
-        [_stop(order, LATER_COST if order.name in can_wait else UNSERVED) for order in orders],
-        [
-            Kind(
-                names.index(one.name) if pooled else number,
-                one.available,
-                minutes(start),
-                one.rate,
-                one.per_km,
-                one.totes,
-            )._replace(kg=one.kg, frozen=term("freezer_totes", inf), range_km=one.range_km)
-            for number, (one, start) in enumerate(kinds)
-        ],
-        [[allowed(*kind, order) for order in orders] for kind in kinds],
-        Limits(
-            pace=terms["minutes_per_km"],
-            shift=60 * term("shift_hours", inf),
-            rush_from=minutes(term("rush_from", 0)),
-            rush_to=minutes(term("rush_to", 0)),
-            rush_pace=term("rush_minutes_per_km", 0),
-            rest_after=60 * term("break_after_hours", inf),
-            rest=term("break_min", 0),
-        ),
+    return [[allowed(order, *pool) for pool in pools] for order in orders]
+
+
+def _routing(
+    orders: list[Order], pools: list[Departure], starts: Sequence[str], terms: Terms, can_wait: Sequence[str]
+) -> Day:
+    term = terms.get
+    stops = [
+        Stop(
+            order.totes,
+            order.opens,
+            order.closes,
+            order.at_door,
+            price=LATER_COST if order.name in can_wait else inf,
+            keeps_for=order.keeps_for,
+            last_fee=data.run_home_fee(order, terms),
+            kg=order.kg,
+            frozen=order.frozen,
+            special=order.age_check,
+            vehicles=bits(allowed),
+        )
+        for order, allowed in zip(orders, _allowed(orders, pools), strict=True)
+    ]
+    vehicles = [
+        route_model.Vehicle(
+            one.available,
+            one.rate,
+            one.per_km,
+            one.totes,
+            bits([start in times for start in starts]),
+            one.kg,
+            term("freezer_totes", inf),
+            one.range_km,
+        )
+        for one, times in pools
+    ]
+    staff_rate = min(one.rate for one, _ in pools if one.checks_age)
+    limits = Limits(
+        pace=terms["minutes_per_km"],
+        shift=60 * term("shift_hours", inf),
+        rush_from=minutes(term("rush_from", 0)),
+        rush_to=minutes(term("rush_to", 0)),
+        rush_pace=term("rush_minutes_per_km", 0),
+        rest_after=60 * term("break_after_hours", inf),
+        rest=term("break_min", 0),
+        special_premium=staff_rate - min(one.rate for one, _ in pools) if "agency_barred" in terms else 0,
     )
+    delay = np.pad([[data.delay(before, order, terms) for order in orders] for before in orders], (1, 0))
+    return day_of(_roads(orders), delay, stops, vehicles, [*map(minutes, starts)], limits)
 
 
-def _stop(order: Order, price: float) -> Stop:
-    stop = Stop(order.totes, order.opens, order.closes, order.at_door, price)
-    return stop._replace(keeps_for=order.keeps_for, kg=order.kg, frozen=order.frozen)
-
-
-def _plan(routes: list[Route], orders: list[Order], kinds: list[Departure]) -> Plan:
+def _plan(tours: list[Tour], orders: list[Order], pools: list[Departure], starts: Sequence[str]) -> Plan:
     return {
         "routes": [
-            {"vehicle": kinds[kind][0].name, "start": kinds[kind][1], "stops": [orders[at - 1].name for at in stops]}
-            for kind, stops in routes
+            {"vehicle": pools[pool][0].name, "start": starts[start], "stops": [orders[at - 1].name for at in stops]}
+            for pool, stops, start in tours
         ]
     }
