@@ -1,6 +1,6 @@
 """Holds 1,000 sessions at once against a model that takes 2 s a reply.
 
-python -m benchmarks.speed.crowd
+python -m benchmarks.speed.crowd [--sessions 1000] [--steps 40] [--latency 2]
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """The same workload on the arena, with its defaults, and on Inspect AI, in turn.
 
-python -m benchmarks.speed.side_by_side
+python -m benchmarks.speed.side_by_side [--rounds 3] [--steps 20 --steps 100]
 """
 
 import json
@@ -43,7 +43,10 @@ def one_round(inspect: Path, folder: Path, lengths: tuple[int, ...]) -> dict[tup
         theirs += [f"--max-{what}={SESSIONS}" for what in ("connections", "samples", "sandboxes", "subprocesses")]
         with model(steps) as env:
             costs["arena", steps] = measure([*ARENA, *ours, "--log", f"{steps}.db"], folder, env)
-            costs["peer", steps] = measure([inspect, *theirs, "--log-dir", steps], folder, env)
+            costs["peer", steps] = measure([inspect, *theirs, "--log-dir", steps], folder, env, tree=True)
+            if steps == lengths[-1]:  # In a run of its own, since to look over 450 processes would slow the timed one.
+                costs["arena", "memory"] = measure([*ARENA, *ours, "--log", "memory.db"], folder, env, tree=True)
+                costs["peer", "memory"] = costs["peer", steps]
         [log] = (folder / str(steps)).glob("*.eval")
         check(inspect, log, Arena(folder).json("score", f"{steps}.db"), steps)
         costs["floor", steps] = Cost(trio.run(bare_ssh, steps), 0, 0)
@@ -97,13 +100,18 @@ def main(rounds: int, lengths: tuple[int, ...]) -> None:
             f"Own CPU a step, {SESSIONS} x {n} (ms)": lambda side, n=n: 1000 * cost[side, n].cpu / (SESSIONS * n)
             for n in lengths
         },
-        f"Peak memory, {SESSIONS} x {last} (MiB)": lambda side: cost[side, last].mib,
+        f"Private memory, sandboxes included, {SESSIONS} x {last} (MiB)": lambda side: cost[side, "memory"].tree_mib,
         f"`score`, {SESSIONS} x {last} (s)": lambda side: cost[side, "score"].wall,
         "`--help` (s)": lambda side: cost[side, "help"].wall,
     }
     print("| Measure | Arena | Inspect AI | Ratio |\n| --- | --- | --- | --- |")
     for name, figure in rows.items():
         print(f"| {name} | {figure('arena'):.3g} | {figure('peer'):.3g} | {figure('peer') / figure('arena'):.1f}x |")
+    for side, name in ("arena", "The arena"), ("peer", "Inspect AI"):
+        for n in lengths:
+            print(
+                f"\n{name}, {SESSIONS} x {n}, each round (s):", *(f"{one.wall:.2f}" for one in samples[side, n]), end=""
+            )
     print("\nThe commands alone, over SSH:", " and ".join(f"{cost['floor', n].wall:.2f} s" for n in lengths))
 
 
