@@ -13,10 +13,9 @@ import struct
 import sys
 import time
 from _thread import start_new_thread
-from functools import cache, partial
 
 from . import processes, signals
-from .lean import from_json, read, to_json, write
+from .lean import from_json, ignoring, read, to_json, write
 from .memory import Memory
 from .processes import agents, proc
 
@@ -29,7 +28,7 @@ MAX_ENTRIES = 10_000  # In each watched folder.
 CHUNK = 1 << 16
 # Bash says nothing of a process that is killed early in a pipeline, so a script that ends in one is made to.
 PIPED = b'\n{ set -- $? "${PIPESTATUS[@]}"; echo "$@" > "$0"; exit "$1"; } 2> /dev/null'
-witness = cache(signals.Witness)
+witness = signals.Witness()
 PATROL_SECONDS = (0.02, 0.25)  # The nearer a sandbox is to its memory, the sooner it is checked again.
 crowding = processes.Crowding()
 memory: Memory
@@ -63,20 +62,8 @@ def run(
     ends_in_pipe = b"|" in last_line and not last_line.endswith((b"\\", b"|", b"&")) and b"<<" not in script
     try:
         write(path, script + PIPED if ends_in_pipe else script)
-        stdio = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
-        actions = [*stdio, (os.POSIX_SPAWN_DUP2, inlet, 1), (os.POSIX_SPAWN_DUP2, inlet, 2)]
         os.chdir("/workspace")
-        spawn = partial(
-            os.posix_spawn,
-            "/bin/bash",
-            ["bash", path],
-            {**env, "ARENA_COMMAND": mark},
-            file_actions=actions,
-            setpgroup=0,
-            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            setsigmask=(),
-        )
-        pid = witness().start(partial(processes.started_on, cores, spawn))
+        pid = witness.start(lambda: spawn(path, {**env, "ARENA_COMMAND": mark}, inlet, cores))
     except OSError as error:
         os.close(pipe)
         os.close(inlet)
@@ -96,9 +83,21 @@ def run(
     attempt(os.unlink, path)
     passed = memory.enforce()  # Even if it was stopped already: it may have written more since the last patrol.
     stopped = stopped or ("memory" if passed or signals.marked("memory", since) else None)
-    killed = not stopped and witness().killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
+    killed = not stopped and witness.killed_from_outside([code, *map(int, piped)], bytes(output.kept), path, since)
     header = {"exit_code": code, "size": output.size, "stopped": stopped, "killed_from_outside": killed}
     return {**header, **state()}, bytes(output.kept)
+
+
+def spawn(script: str, env: dict[str, str], output: int, cores: list[int]) -> int:
+    no_input = (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)
+    stdio = [no_input, (os.POSIX_SPAWN_DUP2, output, 1), (os.POSIX_SPAWN_DUP2, output, 2)]
+    restored = (signal.SIGPIPE, signal.SIGXFSZ)
+    return processes.started_on(
+        cores,
+        lambda: os.posix_spawn(
+            "/bin/bash", ["bash", script], env, file_actions=stdio, setpgroup=0, setsigdef=restored, setsigmask=()
+        ),
+    )
 
 
 def follow(pid: int, pipe: int, output: Output, end: float, most: int) -> tuple[int | None, str | None]:
@@ -167,10 +166,8 @@ def kill(group: int, mark: str) -> None:
 
 
 def attempt(action: object, *args: object) -> None:
-    try:
+    with ignoring(OSError, RuntimeError):
         action(*args)  # type: ignore[operator]
-    except (OSError, RuntimeError):
-        return
 
 
 def listing() -> dict[str, tuple[int, int, bool]]:

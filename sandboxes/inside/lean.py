@@ -1,7 +1,7 @@
-"""JSON and small files, for a guest.
+"""The little that a guest needs of `json`, `contextlib` and `open`.
 
-Each session has a guest. Importing `json`, `re` and `signal` would add a third to its start-up and its memory, and
-`open` makes twice the system calls that these do. The toolbox pins the Python whose C modules are used in their place.
+Each session has a guest, whose start-up and memory would be half as much again with the standard library's wrappers.
+So its modules import the C parts (`_json`, `_signal`, `_thread`) of the Python that the toolbox pins.
 """
 
 import os
@@ -15,6 +15,19 @@ _encode = make_encoder(None, repr, encode_basestring_ascii, None, ":", ",", Fals
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+
+class ignoring:
+    """As `contextlib.suppress`."""
+
+    def __init__(self, *kinds: type[Exception]) -> None:
+        self._kinds = kinds
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        return isinstance(error, self._kinds)
 
 
 def from_json(text: bytes) -> "Any":

@@ -2,9 +2,9 @@
 
 import _signal as signal  # type: ignore[import-not-found]
 import os
-from contextlib import suppress
 
 from . import signals
+from .lean import ignoring
 from .processes import agents, proc, send
 
 ARENAS_OWN = ("/input", "/run/session")  # They count as memory, but not towards the quota on files.
@@ -74,14 +74,14 @@ def _empty_until(folders: list[str], most: int) -> bool:
         device = os.stat(folder).st_dev
         for parent, _, names in os.walk(folder):
             for path in (f"{parent}/{name}" for name in names):
-                with suppress(OSError):
+                with ignoring(OSError):
                     if (info := os.lstat(path)).st_dev == device and info.st_blocks:
                         found[device, info.st_ino] = (folder != "/output", info.st_blocks * 512, path)
     files = sorted(found.values())
     held = before = sum(size for _, size, _ in files)
     while files and held > most:
         _, size, path = files.pop()
-        with suppress(OSError):
+        with ignoring(OSError):
             os.close(os.open(path, os.O_WRONLY | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK))
             held -= size
     return held < before
@@ -90,9 +90,9 @@ def _empty_until(folders: list[str], most: int) -> bool:
 def _memfds(pid: int) -> dict[int, int]:
     """The size of each file that it holds in memory under no folder, by inode."""
     sizes = {}
-    with suppress(OSError):
+    with ignoring(OSError):
         for path in (f"/proc/{pid}/fd/{fd}" for fd in os.listdir(f"/proc/{pid}/fd")):
-            with suppress(OSError):
+            with ignoring(OSError):
                 if os.readlink(path).startswith("/memfd:"):
                     info = os.stat(path)
                     sizes[info.st_ino] = info.st_blocks * 512

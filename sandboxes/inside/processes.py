@@ -3,10 +3,9 @@
 import _signal as signal  # type: ignore[import-not-found]
 import os
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from _collections_abc import Callable, Collection, Iterator
 
-from .lean import read
+from .lean import ignoring, read
 
 CHEAP = b"ARENA_CHEAP=1\0"  # In the environment of a command that runs without cores.
 ALL_CORES = os.sched_getaffinity(0)
@@ -52,7 +51,7 @@ def cpu_seconds(pids: Collection[int]) -> float:
 
 def threads(pids: Collection[int]) -> Iterator[int]:
     for pid in pids:
-        with suppress(OSError):
+        with ignoring(OSError):
             yield from map(int, os.listdir(f"/proc/{pid}/task"))
 
 
@@ -80,7 +79,7 @@ class Crowding:
 def pin(thread: int, cores: Collection[int]) -> None:
     """A virtual machine has just the session's share, under numbers of its own, so nothing is pinned there."""
     if 0 < len(cores) < len(ALL_CORES):
-        with suppress(OSError):
+        with ignoring(OSError):
             if not os.sched_getaffinity(thread) <= set(cores):
                 os.sched_setaffinity(thread, cores)
 
@@ -93,7 +92,7 @@ def started_on(cores: Collection[int], spawn: Callable[[], int]) -> int:
     try:
         return spawn()
     finally:
-        with suppress(OSError):
+        with ignoring(OSError):
             os.sched_setaffinity(0, ALL_CORES)
 
 
@@ -121,5 +120,5 @@ def resume(paused: list[int], cores: Collection[int]) -> None:
 
 
 def send(pid: int, number: int) -> None:
-    with suppress(OSError):
+    with ignoring(OSError):
         os.kill(pid, number)

@@ -11,9 +11,9 @@ import fcntl
 import os
 import struct
 import time
+from _collections_abc import Callable
 from _queue import SimpleQueue
 from _thread import start_new_thread
-from collections.abc import Callable
 
 from .lean import read, write
 
@@ -41,11 +41,14 @@ class Witness:
     def __init__(self) -> None:
         self._orders: SimpleQueue[Callable[[], int]] = SimpleQueue()
         self._results: SimpleQueue[int | OSError] = SimpleQueue()
-        self._watching = False
-        self._oom_events = own_oom_events()
-        start_new_thread(self._serve, ())
+        self._serving = self._watching = False
+        self._oom_events: list[bytes] = []
 
     def start(self, spawn: Callable[[], int]) -> int:
+        if not self._serving:  # A guest that only moves files or looks at processes needs no thread.
+            self._oom_events = own_oom_events()
+            start_new_thread(self._serve, ())
+            self._serving = True
         self._orders.put(spawn)
         if isinstance(result := self._results.get(), OSError):
             raise result
