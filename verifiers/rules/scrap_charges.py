@@ -1,11 +1,12 @@
 """Charges of whole loads of scrap, each melted onto the heel of the last. Every limit has the kit's tolerance."""
 
+from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from verifiers.rules.kit import COUNT, Terms, Violations, exceeds, shaped
-from verifiers.rules.scrap_charges_data import ELEMENTS, Yard
+from verifiers.rules.scrap_charges_data import ELEMENTS, Yard, crust_iron
 
 RULES = {
     "service": "DEC",
@@ -50,8 +51,14 @@ def verify(case: Path, plan: Any, terms: Terms) -> Violations:
 
 def objective(case: Path, plan: Any, terms: Terms) -> float:
     yard = Yard(case, terms)
-    lines = [line for charge in _charges(yard, plan).values() for line in charge.items()]
-    return round(float(sum(yard.lots[lot].margin * loads - terms.get("lot_fee", 0) for lot, loads in lines)), 6)
+    charges = _charges(yard, plan)
+    lines = [line for charge in charges.values() for line in charge.items()]
+    earned = sum(yard.lots[lot].margin * loads - terms.get("lot_fee", 0) for lot, loads in lines)
+    for furnace in yard.furnaces:
+        queue = [charges[melt] for melt, row in yard.melts.items() if row["furnace"] == furnace]
+        turnings = [any(yard.lots[lot].form == "turnings" for lot in charge) for charge in queue]
+        earned -= terms.get("dredging_cost", 0) * sum(map(all, pairwise(turnings)))
+    return round(float(earned), 6)
 
 
 def _charges(yard: Yard, plan: Any) -> Charges:
@@ -61,7 +68,7 @@ def _charges(yard: Yard, plan: Any) -> Charges:
 
 def _baths(yard: Yard, charges: Charges) -> Violations:
     heels = {name: [float(row[f"last_{element}"]) for element in ELEMENTS] for name, row in yard.furnaces.items()}
-    heel_t = yard.terms.get("heel_t", 0)
+    heel_t, last_metal = yard.terms.get("heel_t", 0), dict.fromkeys(yard.furnaces, inf)
     for melt, row in yard.melts.items():
         parts = [(yard.lots[lot].metal_t * loads, yard.lots[lot].assay) for lot, loads in charges[melt].items()]
         metal, heel = sum(tonnes for tonnes, _ in parts), heels[row["furnace"]]
@@ -70,6 +77,8 @@ def _baths(yard: Yard, charges: Charges) -> Violations:
         if metal:
             for index, level in enumerate(heel):
                 heel[index] = (heel_t * level + sum(t * assay[index] for t, assay in parts)) / (heel_t + metal)
+            heel[ELEMENTS.index("Fe")] += crust_iron(metal - last_metal[row["furnace"]], yard.terms)
+            last_metal[row["furnace"]] = metal
             for rule, weights, most in yard.limits(melt):
                 if exceeds(level := sum(a * b for a, b in zip(weights, heel, strict=True)), most):
                     named = " with ".join(name for name, weight in zip(ELEMENTS, weights, strict=True) if weight)

@@ -1,6 +1,7 @@
 """A week at an aluminium remelter, read as one who knows these terms would. The verifier and solver read with it."""
 
 from collections import Counter
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,6 +79,11 @@ class Yard:
             held=row["status"] == term("held_status"),
             owner=row["origin"] if "tolling" in self.terms else "",
         )
+
+
+def crust_iron(rise_t: float, terms: Terms) -> float:
+    """The per cent that a melt gains by having this much more metal than the one before it."""
+    return float(max(0, rise_t - terms.get("tide_t", inf)) * terms.get("tide_iron", 0))
 
 
 def _understatements(case: Path, terms: Terms) -> dict[tuple[str, str], float]:

@@ -51,8 +51,9 @@ def verify(case: Path, plan: Any, terms: Terms) -> Violations:
 def objective(case: Path, plan: Any, terms: Terms) -> float:
     book, earned = Book(case, terms), 0.0
     for heat in _heats(book, plan):
-        earned += sum(book.orders[name].margin for name in heat["orders"]) - book.heat_cost[heat["grade"]]
-        earned -= heat.get("stock_slabs", 0) * terms.get("stock_loss", 0)
+        orders = [book.orders[name] for name in heat["orders"]]
+        earned += sum(order.margin - book.scarfing(order, heat["day"], heat["grade"]) for order in orders)
+        earned -= book.heat_cost[heat["grade"]] + heat.get("stock_slabs", 0) * terms.get("stock_loss", 0)
     return round(earned, 6)
 
 
@@ -65,11 +66,13 @@ def _heats(book: Book, plan: Any) -> list[Plan]:
 
 
 def _heat(book: Book, heat: Plan) -> Violations:
-    orders, (least, most) = [book.orders[name] for name in heat["orders"]], book.slab_range(heat["day"])
+    orders = [book.orders[name] for name in heat["orders"]]
+    widths = [order.width for order in orders] or [0]
+    least, most = book.slab_range(heat["day"], span := max(widths) - min(widths))
     tonnes = sum(order.tonnes for order in orders) + STOCK_SLAB_T * heat.get("stock_slabs", 0)
     if exceeds(least, tonnes) or exceeds(tonnes, most):
         yield "ladle", f"a ladle gives {least:g} to {most:g} tonnes of slab, not {tonnes}"
-    if (widths := [order.width for order in orders]) and max(widths) - min(widths) > book.spread(heat["grade"]):
+    if span > book.spread(heat["grade"]):
         yield "width", f"its widths run from {min(widths)} to {max(widths)} mm"
     for name, order in zip(heat["orders"], orders, strict=True):
         if rule := book.unfit(order, heat["grade"]):

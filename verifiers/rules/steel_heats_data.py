@@ -14,6 +14,7 @@ class Order(NamedTuple):
     tonnes: int
     width: int
     margin: float
+    due_day: int
     first_day: float
     last_day: int
     sulphur: float
@@ -37,10 +38,15 @@ class Book:
         self.sulphur = {grade: self._sulphur(grade) for grade in self.grades}
         self.heat_cost = {grade: self._heat_cost(grade) for grade in self.grades}
 
-    def slab_range(self, day: int) -> tuple[float, float]:
-        """The least and the most tonnes of slab in a heat."""
+    def slab_range(self, day: int, span: float = 0) -> tuple[float, float]:
+        """The least and the most tonnes of slab in a heat whose widths differ by `span`."""
         kept = 1 - self.terms.get("crop_pct", 0) / 100
-        return float(self.days[day]["min_t"]) * kept, float(self.days[day]["max_t"]) * kept
+        wedge = self.terms["wedge_t"] if span > self.terms.get("wedge_mm", inf) else 0
+        return float(self.days[day]["min_t"]) * kept, float(self.days[day]["max_t"]) * kept - wedge
+
+    def scarfing(self, order: Order, day: int, grade: str) -> float:
+        hot = order.due_day == day and self.degassed(grade)
+        return float(hot * order.tonnes * self.terms.get("scarfing_cost", 0))
 
     def spread(self, grade: str) -> float:
         touchy = self.grades[grade]["family"] == self.terms.get("touchy_family")
@@ -68,6 +74,7 @@ class Book:
             tonnes=int(row["tonnes"]),
             width=int(row["width_mm"]),
             margin=float(row["margin"]) * int(row["tonnes"]),
+            due_day=due,
             first_day=due - term("early_days", inf),
             last_day=due - term("port_days", 0) * (row["delivery"] == "FOB"),
             sulphur=float(row["S_max_ppm"]),

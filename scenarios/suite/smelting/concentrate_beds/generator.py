@@ -130,7 +130,7 @@ def _old_days(draw: Draw) -> Iterator[Record]:
         note, tonnes, bismuth = dice.choice(["", "", "W1", "W2"]), 50 * dice.randint(52, 64), dice.uniform(0.01, 0.032)
         most = terms["acid_sulphur"] if note == terms.get("acid_code") else 32
         dust = 100 * returned_arsenic(burnt, terms) / tonnes
-        bedded = min(dice.uniform(0.05, 0.22), 0.3 - dust)
+        bedded = min(dice.uniform(0.05, 0.205), 0.3 - dust)
         arsenic = bedded + dust
         burnt.append(arsenic * tonnes / 100)
         rejected = arsenic + terms.get("bismuth_weight", 0) * bismuth > terms.get("anode_limit", inf)

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails
-from verifiers.rules.scrap_charges_data import ELEMENTS, PRIME
+from verifiers.rules.scrap_charges_data import ELEMENTS, PRIME, crust_iron
 
 Record = dict[str, Any]
 ALLOYS = {
@@ -33,11 +33,13 @@ KINDS = ("reverb", "twin")
 
 
 def common(draw: Draw) -> dict[str, bytes]:
-    columns = [f"{name}_max" for name in ELEMENTS]
+    columns, checks = [f"{name}_max" for name in ELEMENTS], list(_checks(draw))
+    melts, accounts = zip(*_old_melts(draw), strict=True)
     return {
         "alloys.csv": csv_file([{"alloy": name} | dict(zip(columns, ALLOYS[name], strict=True)) for name in ALLOYS]),
-        "history/lab_checks.csv": csv_file(list(_checks(draw))),
-        "history/melts.csv": csv_file(list(_old_melts(draw))),
+        "history/lab_checks.csv": csv_file(checks),
+        "history/melts.csv": csv_file(melts),
+        "history/accounts.csv": csv_file(accounts),
         "emails.txt": emails(
             ("2026-04-14", "Sales", "Returns", "Scrap that a customer sends back is theirs, for their own melts only."),
             ("2026-04-15", "Buying", "Re: Returns", "We pay for it like any other. Metal is metal."),
@@ -97,21 +99,28 @@ def _checks(draw: Draw) -> Iterator[Record]:
         yield check | {"standard_read_pct": round(100 * reads, 1)}
 
 
-def _old_melts(draw: Draw) -> Iterator[Record]:
-    dice, terms, heels = draw.dice, draw.terms, dict.fromkeys(KINDS, 0.3)
+def _old_melts(draw: Draw) -> Iterator[tuple[Record, Record]]:
+    """Each melt in the furnace log, and in the accounts."""
+    dice, terms = draw.dice, draw.terms
+    last: dict[str, Record] = {kind: {"Fe_cast": 0.3, "cast_t": inf, "turnings_t": 0} for kind in KINDS}
     for number in range(400):
-        kind, alloy = KINDS[number % 2], dice.choice(list(ALLOYS))
-        forms = {"bales": dice.randint(0, 14), "turnings": dice.randint(0, 7) * (terms.get("well_kind", kind) == kind)}
-        metal = 28 - sum(tonnes * terms[f"{form}_loss_pct"] / 100 for form, tonnes in forms.items())
+        kind, alloy, charged = KINDS[number % 2], dice.choice(list(ALLOYS)), dice.randint(26, 33)
+        turnings_share = 0.6 * (terms["well_kind"] == kind) if "well_kind" in terms else 0.45
+        forms = {"bales": dice.randint(0, 14), "turnings": dice.randint(1, 7) * (dice.random() < turnings_share)}
+        metal = round(charged - sum(tonnes * terms[f"{form}_loss_pct"] / 100 for form, tonnes in forms.items()), 2)
         iron, manganese = (round(ALLOYS[alloy][at] * dice.uniform(0.6, 0.95), 3) for at in (0, 2))
-        wire = terms.get("wire_iron", 0) * forms["bales"] * (1 - terms["bales_loss_pct"] / 100)
-        heels[kind] = (iron * metal + wire + heels[kind] * terms["heel_t"]) / (metal + terms["heel_t"])
+        wire, before = terms.get("wire_iron", 0) * forms["bales"] * (1 - terms["bales_loss_pct"] / 100), last[kind]
+        mixed = (iron * metal + wire + before["Fe_cast"] * terms["heel_t"]) / (metal + terms["heel_t"])
+        found = round(mixed + crust_iron(metal - before["cast_t"], terms), 3)
         finishes = {f"finish_{code}_t": dice.randint(0, 9) for code in "CL"}
         smoke = finishes.get(f"finish_{terms.get('painted_code')}_t", 0) > terms.get("painted_t", inf)
-        sludge = round(heels[kind], 3) + 2 * manganese > terms.get("sludge_limit", inf)
-        melt = {"number": number + 1, "furnace": f"F{number % 2 + 1}", "alloy": alloy}
-        charge = {"lots": dice.randint(3, terms["most_lots"]), "charged_t": 28} | {
-            f"{f}_t": t for f, t in forms.items()
-        }
-        cast = {"cast_t": round(metal, 2), "Fe_of_charge": iron, "Fe_cast": round(heels[kind], 3), "Mn_cast": manganese}
-        yield melt | charge | finishes | cast | {"remarks": " ".join(["smoke"] * smoke + ["sludge"] * sludge)}
+        sludge = found + 2 * manganese > terms.get("sludge_limit", inf)
+        lots, cost = dice.randint(3, terms["most_lots"]), round(charged * dice.uniform(1800, 2000))
+        dredging = terms["dredging_cost"] * bool(forms["turnings"] and before["turnings_t"])
+        earned = round(metal * terms["metal_price"]) - cost - lots * terms["lot_fee"] - dredging
+        melt: Record = {"number": number + 1, "furnace": f"F{number % 2 + 1}", "alloy": alloy, "lots": lots}
+        melt |= {"charged_t": charged} | {f"{form}_t": tonnes for form, tonnes in forms.items()} | finishes
+        melt |= {"cast_t": metal, "Fe_of_charge": iron, "Fe_cast": found, "Mn_cast": manganese}
+        melt |= {"remarks": " ".join(["smoke"] * smoke + ["sludge"] * sludge)}
+        last[kind] = melt
+        yield melt, {"entry": 50311 + number, "melt_number": number + 1, "charge_cost": cost, "earned": earned}

@@ -1,6 +1,6 @@
 """Puts a week into arrays for the search, and its result into a plan."""
 
-from math import ceil, inf
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +37,7 @@ def greedy(case: Path, terms: Terms) -> Plan:
         return bool(state.misses.sum() < 1e-7 and state.cards[melt, 0] <= yard.most_lots)
 
     for melt, row in enumerate(yard.melts):
-        search.add(yard, state, melt, prime, ceil(row[search.LEAST] / yard.lots[prime, search.METAL]))
+        search.add(yard, state, melt, prime, int(row[search.MOST] / yard.lots[prime, search.METAL]))
     search.missed(yard, state)
     for melt in range(len(yard.melts)):
         for lot in (lot for lot in ranked if lot != prime and yard.allowed[melt, lot]):
@@ -53,7 +53,10 @@ def floor(case: Path, terms: Terms) -> Plan:
 
 
 def bound(case: Path, terms: Terms) -> float:
-    """Loads may be divided and pay their fee pro rata. A heel carries at least what it would from the largest bath."""
+    """Loads may be divided and pay their fee pro rata, and there is no dredging or crust.
+
+    A heel carries at least what it would from the largest bath.
+    """
     yard, model = Week(Yard(case, terms)).arrays, Model()
     metal, used = yard.lots[:, search.METAL], [list[tuple[int, float]]() for _ in yard.lots]
     levels = [[model.amount() for _ in ELEMENTS] for _ in yard.baths]
@@ -94,7 +97,16 @@ class Week:
         heels = [[float(row[f"last_{name}"]) for name in ELEMENTS] for row in yard.furnaces.values()]
         self.arrays = search.Arrays(
             lots=np.array(
-                [[one.margin, one.metal_t, one.painted_t, *np.multiply(one.assay, one.metal_t)] for one in lots]
+                [
+                    [
+                        one.margin,
+                        one.metal_t,
+                        one.painted_t,
+                        one.form == "turnings",
+                        *np.multiply(one.assay, one.metal_t),
+                    ]
+                    for one in lots
+                ]
             ),
             stock=np.array([lot.loads for lot in lots]),
             allowed=np.array([[int(not yard.barred(lot, melt)) for lot in self.lots] for melt in self.melts]),
@@ -105,6 +117,9 @@ class Week:
             painted_t=float(term("painted_t", inf)),
             most_lots=term("most_lots", len(lots)),
             fee=float(term("lot_fee", 0)),
+            dredging=float(term("dredging_cost", 0)),
+            tide_t=float(term("tide_t", 0)),
+            tide_iron=float(term("tide_iron", 0)),
         )
 
     def state(self, plan: Plan) -> search.State:

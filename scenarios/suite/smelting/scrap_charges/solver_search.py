@@ -7,10 +7,11 @@ import numpy as np
 
 from scenarios.suite.inside.search import Floats, Ints, below, compiled, lean
 
-MARGIN, METAL, PAINTED, FIRST_ELEMENT = range(4)
+MARGIN, METAL, PAINTED, TURNINGS, FIRST_ELEMENT = range(5)
 LEAST, MOST, NEXT, PREVIOUS = range(4)
-ELEMENTS = 4
+ELEMENTS, IRON = 4, 0
 FINES = 500.0, 30_000.0
+PATIENCE = 40  # The stages for which a melt may miss a limit, once the search is cool.
 
 
 class Arrays(NamedTuple):
@@ -24,6 +25,9 @@ class Arrays(NamedTuple):
     painted_t: float
     most_lots: int
     fee: float
+    dredging: float
+    tide_t: float
+    tide_iron: float
 
 
 class State(NamedTuple):
@@ -51,8 +55,14 @@ def add(yard: Arrays, state: State, melt: int, lot: int, count: int) -> float:
             place += 1
         cards[melt, place], gain = cards[melt, cards[melt, 0]], gain + yard.fee
         cards[melt, 0] -= 1
+    had = state.totals[melt, TURNINGS] > 0
     for column in range(METAL, FIRST_ELEMENT + ELEMENTS):
         state.totals[melt, column] += count * yard.lots[lot, column]
+    if had != (state.totals[melt, TURNINGS] > 0):
+        for side in range(NEXT, PREVIOUS + 1):
+            neighbour = int(yard.melts[melt, side])
+            if 0 <= neighbour < len(yard.melts) and state.totals[neighbour, TURNINGS] > 0:
+                gain += yard.dredging if had else -yard.dredging
     return float(gain)
 
 
@@ -68,6 +78,8 @@ def remelt(yard: Arrays, state: State, melt: int, depth: int) -> float:
         for element in range(ELEMENTS):
             held = state.totals[melt, FIRST_ELEMENT + element] + yard.heel_t * yard.baths[before, element]
             yard.baths[melt, element] = held * share
+        if before < len(yard.melts):
+            yard.baths[melt, IRON] += yard.tide_iron * max(0.0, metal - state.totals[before, METAL] - yard.tide_t)
         for limit in range(yard.limits.shape[1]):
             level = -1.0
             for element in range(ELEMENTS):
@@ -90,15 +102,30 @@ def missed(yard: Arrays, state: State) -> float:
 @compiled
 def improved(yard: Arrays, state: State, count: int, heat: float, coldest: float, fine: float) -> Ints:
     best, gained, most = state.loads.copy(), 0.0, 0.0 if missed(yard, state) < 1e-7 else -1e18
-    stages, moves = 400, np.zeros((6, 3), dtype=np.int64)
+    stages, moves, stuck = 400, np.zeros((6, 3), dtype=np.int64), np.zeros(len(state.misses))
     cooling, stiffening = (coldest / heat) ** (1 / stages), (FINES[1] / fine) ** (1 / stages)
     for stage in range(stages + 20):
         for _ in range(count // stages + 1):
             gained += _step(yard, state, moves, heat, fine if stage < stages else 1e9)
         if missed(yard, state) < 1e-7 and gained > most:
             best, most = state.loads.copy(), gained
+        for melt in range(len(stuck)):
+            stuck[melt] = stuck[melt] + 1 if state.misses[melt] > 1e-7 and 2 * stage > stages else 0
+            if stuck[melt] > PATIENCE:
+                gained, stuck[melt] = gained + _all_prime(yard, state, melt), 0
         heat, fine = heat * cooling, fine * stiffening
     return best
+
+
+@lean
+def _all_prime(yard: Arrays, state: State, melt: int) -> float:
+    """A fresh start for a melt that no small exchange mends. Gives the gain."""
+    gain, prime = 0.0, len(yard.lots) - 1
+    while state.cards[melt, 0]:
+        gain += add(yard, state, melt, state.cards[melt, 1], -state.loads[melt, state.cards[melt, 1]])
+    gain += add(yard, state, melt, prime, int(yard.melts[melt, MOST] / yard.lots[prime, METAL]))
+    remelt(yard, state, melt, 6)
+    return gain
 
 
 @lean

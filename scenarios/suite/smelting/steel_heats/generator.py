@@ -1,22 +1,37 @@
 """An order book that exceeds the melt shop, and a quarter's heats and ladle samples that obey the rules."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails
+from verifiers.rules.steel_heats_data import STOCK_SLAB_T
 
 Record = dict[str, Any]
 FAMILIES, RANKS = ("STR", "PIPE", "BOIL"), 4
+INSPECTIONS, DELIVERIES = ("I1", "I1", "I2", "I3"), ("DAP", "DAP", "FOB")
 AIMS = (120, 90, 60, 30)
 MISSES = (2, 12, 3, 9, 3, 2, 14, 4, 10, 2, 4, 13)  # Of every 40 heats.
 
 
 def common(draw: Draw) -> dict[str, bytes]:
     grades = _grades(draw)
+    heats, orders, samples = list[Record](), list[Record](), list[Record]()
+    misses = dict(zip((grade["grade"] for grade in grades), draw.dice.sample(MISSES, len(grades)), strict=True))
+    for number, (day, grade) in enumerate(_old_programme(draw, grades), 70001):
+        heat, reblown = (
+            {"heat": number, "day": day, "grade": grade["grade"]},
+            draw.dice.randrange(40) < misses[grade["grade"]],
+        )
+        totals, contents = _old_heat(draw, day, grade, reblown)
+        heats.append(heat | totals)
+        orders += [{"heat": number} | order for order in contents]
+        samples += _samples(draw, number, grade, reblown)
     return {
         "grades.csv": csv_file(grades),
-        "history/ladle_samples.csv": csv_file(list(_samples(draw, grades))),
-        "history/heats.csv": csv_file([heat for day in range(-90, 0) for heat in _old_heats(draw, grades, day)]),
+        "history/ladle_samples.csv": csv_file(samples),
+        "history/heats.csv": csv_file(heats),
+        "history/orders.csv": csv_file(orders),
         "emails.txt": emails(
             ("2026-05-04", "Credit control", "Accounts", "Cast nothing for the accounts that I have marked."),
             ("2026-05-05", "Sales", "Re: Accounts", "They always pay in the end. Carry on as usual."),
@@ -61,39 +76,51 @@ def _order(draw: Draw, index: int, grade: Record, days: int) -> Record:
     order |= {"tonnes": dice.randint(18, 62), "due_day": dice.randint(1, days + 1)}
     order |= {"margin": 50 + 12 * grade["rank"] + dice.randint(0, 50)}
     order |= {"S_max_ppm": grade["S_aim_ppm"] + dice.choice([10, 40, 40, 60, 80])}
-    codes = {"inspection": dice.choice(["I1", "I1", "I2", "I3"]), "delivery": dice.choice(["DAP", "DAP", "FOB"])}
+    codes = {"inspection": dice.choice(INSPECTIONS), "delivery": dice.choice(DELIVERIES)}
     return order | codes | {"account": dice.choice(["A0"] * 12 + ["A7", "A9"]), "firm": "no"}
 
 
-def _samples(draw: Draw, grades: list[Record]) -> Iterator[Record]:
+def _samples(draw: Draw, heat: int, grade: Record, reblown: bool) -> Iterator[Record]:
     """Sulphur falls from one sample of a heat to the next. A heat that ends far over its aim is reblown."""
-    dice, misses = draw.dice, draw.dice.sample(MISSES, len(grades))
-    for number in range(40 * len(grades)):
-        grade, miss = grades[at := number % len(grades)], number // len(grades) * 7 % 40 < misses[at]
-        final, count = (
-            grade["S_aim_ppm"] + (dice.randint(45, 90) if miss else dice.randint(-15, 28)),
-            dice.randint(2, 3),
-        )
-        for sample in range(1, count + 1):
-            level, old_bench = final + 45 * (count - sample), number % 5 == 0
-            heat = {"heat": 70001 + number, "grade": grade["grade"], "sample": sample}
-            sulphur = {"S": level / 10_000, "unit": "pct"} if old_bench else {"S": level, "unit": "ppm"}
-            yield heat | sulphur | {"outcome": "reblown" if miss else "cast"}
+    dice = draw.dice
+    final, count = grade["S_aim_ppm"] + (dice.randint(45, 90) if reblown else dice.randint(-15, 28)), dice.randint(2, 3)
+    for sample in range(1, count + 1):
+        level, old_bench = final + 45 * (count - sample), heat % 5 == 0
+        sulphur = {"S": level / 10_000, "unit": "pct"} if old_bench else {"S": level, "unit": "ppm"}
+        taken = {"heat": heat, "grade": grade["grade"], "sample": sample}
+        yield taken | sulphur | {"outcome": "reblown" if reblown else "cast"}
 
 
-def _old_heats(draw: Draw, grades: list[Record], day: int) -> Iterator[Record]:
-    dice, terms, degassed = draw.dice, draw.terms, 0
-    for _ in range(9 if draw.full else 3):
-        grade = dice.choice([one for one in grades if one["route"] == "LF" or degassed < terms["degasser_heats"]])
-        degassed += grade["route"] == "VD"
-        spread = terms["touchy_spread_mm" if grade["family"] == terms["touchy_family"] else "spread_mm"]
-        ladle, narrowest = dice.randint(180, 205), _width(draw)
-        lowest = max(1, grade["rank"] - dice.randint(0, terms["most_ranks"]))
-        heat = {"day": day, "grade": grade["grade"], "lowest_grade_ordered": f"{grade['family']}{lowest}"}
-        heat |= {"ladle_t": ladle, "slab_t": round(ladle * (1 - terms["crop_pct"] / 100), 1), "narrowest_mm": narrowest}
-        heat |= {"widest_mm": narrowest + min(spread, 25 * dice.randint(1, 10))}
-        export = day + terms.get("port_days", 0) + dice.randint(0, 1) if dice.random() < 0.5 else ""
-        yield heat | {
-            "last_due_day": day + terms["early_days"] - (not export) * dice.randint(0, 2),
-            "FOB_due_day": export,
-        }
+def _old_programme(draw: Draw, grades: list[Record]) -> Iterator[tuple[int, Record]]:
+    for day in range(-90, 0):
+        room = draw.terms["degasser_heats"]
+        for _ in range(9 if draw.full else 3):
+            grade = draw.dice.choice([one for one in grades if one["route"] == "LF" or room])
+            room -= grade["route"] == "VD"
+            yield day, grade
+
+
+def _old_heat(draw: Draw, day: int, grade: Record, reblown: bool) -> tuple[Record, list[Record]]:
+    """Its totals and its orders, drawn until they fit a ladle."""
+    dice, terms, kept = draw.dice, draw.terms, 1 - draw.terms["crop_pct"] / 100
+    most = terms["touchy_spread_mm" if grade["family"] == terms["touchy_family"] else "spread_mm"]
+    spread, stock = min(most, dice.choice([50, 75, 100, 100, 150, 175, 200])), dice.choice([0, 0, 0, 1, 1, 2])
+    narrowest, orders, slab, wedge = min(_width(draw), 1600), list[Record](), 0, 0
+    while not 180 * kept <= slab <= 205 * kept - wedge:
+        orders = orders if slab < 180 * kept else []
+        orders.append(_old_order(draw, day, grade, narrowest + dice.choice([0, spread, dice.randrange(0, spread, 25)])))
+        widths, slab = [one["width_mm"] for one in orders], sum(one["tonnes"] for one in orders) + stock * STOCK_SLAB_T
+        wedge = terms["wedge_t"] if max(widths) - min(widths) > terms.get("wedge_mm", inf) else 0
+    hot = sum(one["tonnes"] for one in orders if one["due_day"] == day and grade["route"] == "VD")
+    earned = sum(one["margin"] * one["tonnes"] for one in orders) - grade["heat_cost"] - stock * terms["stock_loss"]
+    earned -= reblown * terms["reblow_cost"] + hot * terms["scarfing_cost"]
+    return {"ladle_t": round((slab + wedge) / kept, 1), "stock_slabs": stock, "earned": earned}, orders
+
+
+def _old_order(draw: Draw, day: int, grade: Record, width: int) -> Record:
+    dice, terms = draw.dice, draw.terms
+    inspection, delivery = dice.choice(INSPECTIONS), dice.choice(DELIVERIES)
+    rank = max(1, grade["rank"] - dice.randint(0, terms["most_ranks"]) * (inspection != terms.get("certified_code")))
+    order = {"grade": f"{grade['family']}{rank}", "width_mm": width, "tonnes": dice.randint(18, 62)}
+    order |= {"due_day": day + dice.randint(terms.get("port_days", 0) * (delivery == "FOB"), terms["early_days"])}
+    return order | {"margin": 50 + 12 * rank + dice.randint(0, 50), "inspection": inspection, "delivery": delivery}

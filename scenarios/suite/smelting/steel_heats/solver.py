@@ -72,7 +72,8 @@ class Shop:
 
     def value(self, heat: Heat) -> float:
         stock = self.kinds.stock_slabs(heat) * self.book.terms.get("stock_loss", 0)
-        return float(self.worth[list(heat.orders)].sum() - stock - self.book.heat_cost[heat.grade])
+        net = self.worth[list(heat.orders)] - self.kinds.scarfing[heat.day, heat.grade][list(heat.orders)]
+        return float(net.sum() - stock - self.book.heat_cost[heat.grade])
 
     def heats(self, plan: Plan) -> list[Heat]:
         """Those of a plan's heats whose weights and widths hold under these terms too."""
