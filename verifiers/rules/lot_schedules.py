@@ -1,13 +1,14 @@
 """Lots on probers, testers or stress chambers. Times are whole hours, so there is no tolerance."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from verifiers.rules.kit import COUNT, Terms, Violations, shaped
-from verifiers.rules.lot_schedules_data import LIMITED, Floor, Step, read_floor
+from verifiers.rules.lot_schedules_data import LIMITED, NEVER, Floor, Step, read_floor
 
 RULES = {
     "service": "DEC",
@@ -23,6 +24,7 @@ RULES = {
     "window": "DYN",
     "overlap": "CON",
     "changeover": "DYN",
+    "upload": "DYN",
     "maintenance": "CON",
     "staffed": "UND",
     "tooling": "CON",
@@ -37,6 +39,7 @@ SWITCHES = {
     "wait": "wait_hours",
     "window": "window_hours",
     "changeover": "device_change_hours",
+    "upload": "upload_wafers",
     "maintenance": "service_hours",
     "staffed": "attended_kind",
     "utilities": "limited_kind",
@@ -48,10 +51,7 @@ class Run(NamedTuple):
     step: Step
     machine: str
     start: int
-
-    @property
-    def end(self) -> int:
-        return self.start + self.step.hours[self.machine]
+    end: int
 
     def __str__(self) -> str:
         return f"{self.step.name} of {self.lot}"
@@ -75,9 +75,14 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     floor = read_floor(case, terms)
     planned, sent = _parts(floor, plan)
     cost = sum(floor.lots[name].price for name in sent)
-    for name, runs in _runs(floor, planned).items():
+    lots = _runs(floor, planned)
+    for name, runs in lots.items():
         cost += floor.lots[name].cost(runs[-1].end)
         cost += terms.get("restaging_fee", 0) * (floor.staged.get(name, runs[0].machine) != runs[0].machine)
+        for place, run in enumerate(runs):
+            cost += run.step.mismatch_fee * floor.mismatched(runs[place - run.step.compared_with].machine, run.machine)
+    for before, run in _successions([run for runs in lots.values() for run in runs]):
+        cost += run.step.frost_fee * (before.step.temp < 0)
     return round(cost, 6)
 
 
@@ -90,8 +95,20 @@ def _parts(floor: Floor, plan: Any) -> tuple[list[dict[str, Any]], list[str]]:
 
 def _runs(floor: Floor, planned: list[dict[str, Any]]) -> dict[str, list[Run]]:
     places = {(one["lot"], one["step"]): (one["machine"], one["start"]) for one in planned}
-    names = dict.fromkeys(one["lot"] for one in planned)
-    return {name: [Run(name, step, *places[name, step.name]) for step in floor.lots[name].steps] for name in names}
+    lots: dict[str, list[Run]] = {one["lot"]: [] for one in planned}
+    for name, runs in lots.items():
+        for step in floor.lots[name].steps:
+            machine, start = places[name, step.name]
+            shelved = bool(runs) and step.shelf_hours < NEVER and start - runs[-1].end > step.shelf_hours
+            hours = step.hours[machine] + shelved * floor.terms.get("unshelving_hours", 0)
+            runs.append(Run(name, step, machine, start, start + hours))
+    return lots
+
+
+def _successions(runs: list[Run]) -> Iterator[tuple[Run, Run]]:
+    """Each run but a machine's first, with the one before it there."""
+    pairs = pairwise(sorted(runs, key=lambda run: (run.machine, run.start)))
+    return ((before, run) for before, run in pairs if before.machine == run.machine)
 
 
 def _sent(floor: Floor, sent: list[str]) -> Violations:
@@ -139,10 +156,16 @@ def _lot(floor: Floor, name: str, runs: list[Run]) -> Violations:
 
 
 def _machines(floor: Floor, runs: list[Run]) -> Violations:
-    for before, run in pairwise(sorted(runs, key=lambda run: (run.machine, run.start))):
+    stored = Counter[str]()
+    for before, run in _successions(runs):
         needed = floor.changeover(*((floor.lots[one.lot].device, one.step.temp) for one in (before, run)))
-        if before.machine == run.machine and (gap := run.start - before.end) < needed:
-            yield "overlap" if gap < 0 else "changeover", f"{run.machine} starts {run} {gap} hours after {before} ends"
+        stored[run.machine] += floor.lots[before.lot].quantity
+        upload = 0
+        if stored[run.machine] >= floor.terms.get("upload_wafers", inf):
+            upload, stored[run.machine] = floor.terms["upload_hours"], 0
+        if (gap := run.start - before.end) < needed + upload:
+            rule = "overlap" if gap < 0 else "changeover" if gap < needed else "upload"
+            yield rule, f"{run.machine} starts {run} {gap} hours after {before} ends"
 
 
 def _pools(floor: Floor, runs: list[Run]) -> Violations:

@@ -21,6 +21,10 @@ class Step(NamedTuple):
     wait: int  # The least and the most hours since the step before it ended.
     window: int
     attended: bool
+    shelf_hours: int  # A longer wait than this lengthens it.
+    compared_with: int  # How many steps back is the one whose machine it should match, or 0.
+    mismatch_fee: float
+    frost_fee: float  # If its machine's last step was cold.
 
 
 class Lot(NamedTuple):
@@ -72,6 +76,11 @@ class Floor:
         temp = term("heat_hours", 0) * (after[1] > before[1]) + term("cool_hours", 0) * (after[1] < before[1])
         return int(max(device, temp) if "changes_overlap" in self.terms else device + temp)
 
+    def mismatched(self, one: str, other: str) -> bool:
+        """Whether the results of these machines cannot be compared as they stand."""
+        column = "model" if "model_fee" in self.terms else "machine"
+        return self.machines[one][column] != self.machines[other][column]
+
     def staffed(self, hour: int) -> bool:
         """Whether an attended step may start."""
         term, (day, time) = self.terms.get, divmod(hour, 24)
@@ -90,7 +99,7 @@ class Floor:
         return Lot(
             device=row["device"],
             quantity=quantity,
-            steps=[self._step(row, quantity, step) for step in flow],
+            steps=[self._step(row, quantity, step, place) for place, step in enumerate(flow)],
             ready=int(row["ready"]),
             due=int(self._promised.get(row["lot"], row["due"])),
             hour_cost=weight * (hour_cost or 1),
@@ -101,7 +110,7 @@ class Floor:
             one_machine=row.get("flag", "") == term("one_machine_flag"),
         )
 
-    def _step(self, lot: Row, quantity: int, step: Row) -> Step:
+    def _step(self, lot: Row, quantity: int, step: Row, place: int) -> Step:
         term, kind = self.terms.get, step["kind"]
         retest = self.terms["ramp_percent"] if lot["device"][0] == term("ramp_family") else term("retest_percent", 0)
         hours = {}
@@ -110,6 +119,7 @@ class Floor:
                 run = rate.get("hours") or ceil(round(quantity * (1 + retest / 100) / float(rate["per_hour"]), 9))
                 hours[name] = int(run) + term(f"{kind}_soak", 0)
         wait = self.terms["long_wait"] if lot["grade"] == term("long_wait_grade") else term("wait_hours", 0)
+        back = 2 if kind == "readout" else 1
         return Step(
             name=step["step"],
             hours=hours,
@@ -118,6 +128,10 @@ class Floor:
             wait=wait if kind in ("after-bake", "readout") else 0,
             window=term("window_hours", NEVER) if kind == "readout" else NEVER,
             attended=kind == term("attended_kind"),
+            shelf_hours=term("shelf_hours", NEVER) if place and kind != "readout" else NEVER,
+            compared_with=back if place >= back else 0,
+            mismatch_fee=quantity * term("model_fee", 0) + (kind == "readout") * term("bench_fee", 0),
+            frost_fee=quantity * term("frost_fee", 0) / 1000 * (kind != "cold"),
         )
 
 

@@ -28,5 +28,5 @@ def mutants(case, plan, terms):
         for rule in "certified", "one-machine", "staged":
             yield rule, plan | {"steps": late}
     timing = "order", "wait", "window", "overlap", "changeover", "maintenance", "staffed", "tooling", "utilities"
-    for shift, step, rule in product([-1, 1, -3, 3, -7, 7, 168, -24], steps, timing):
+    for shift, step, rule in product([-1, 1, -3, 3, -7, 7, 168, -24], steps, (*timing, "upload")):
         yield rule, changed(step, start=max(0, step["start"] + shift))

@@ -12,15 +12,19 @@ from verifiers.rules.lot_schedules_data import Floor, freight
 
 def common(draw: Draw) -> dict[str, bytes]:
     plant = PLANTS[draw.task](draw)
-    lots = [plant.lot(draw.dice, f"H{number}", 4) for number in range(1000, 1000 + 2 * plant.lots + 16)]
+    lots = [plant.lot(draw.dice, f"H{number}", plant.periods) for number in range(1000, 1000 + 2 * plant.lots + 16)]
     model, rows = Model(_floor(plant, lots)), {lot["lot"]: lot for lot in lots}
-    runs = []
-    for at, (machine, start) in sorted(model.dispatched().items(), key=lambda booking: booking[1]):
+    runs, booked = [], model.dispatched(thrift=plant.thrift)
+    for at, (machine, start, end, _) in sorted(booked.items(), key=lambda booking: booking[1]):
         number, step = model.steps[at]
         lot, name = rows[model.floor.live[number]], model.machines[machine]
         facts = _some(lot, "lot", "device", "grade", "flag", "qty", "ready")
-        runs.append(facts | {"step": step.name, "machine": name, "start": start, "end": start + step.hours[name]})
-    tables = plant.tables | {"history/runs": runs}
+        runs.append(facts | {"step": step.name, "machine": name, "start": start, "end": end})
+    costs = [
+        _some(rows[name], "lot", "weekly_sales", "due") | {"cost": round(cost, 2)}
+        for name, cost in zip(model.floor.live, model.costs(booked).tolist(), strict=True)
+    ]
+    tables = plant.tables | {"history/runs": runs, "history/lot_costs": costs}
     if "in_house_percent" in draw.terms:
         tables["history/invoices"] = list(_invoices(plant, draw.dice))
     return _files(tables) | {"emails.txt": emails(*plant.emails)}

@@ -14,6 +14,8 @@ class Plant:
     emails: tuple[tuple[str, str, str, str], ...]
     lots: int
     arrivals: int  # The hours over which a case's lots come in.
+    periods: int  # How many times as long the lots of the history took to come in.
+    thrift: float  # How much its dispatcher minded a fee, beside a lot's time.
 
     def __init__(self, draw: Draw, devices: list[str]) -> None:
         self.dice, self.terms, self.devices = draw.world, draw.terms, devices
@@ -61,6 +63,8 @@ class WaferSort(Plant):
         ("2026-07-20", "Card room", "Rebuilds", "Several cards are with the vendor. No word yet on their return."),
     )
 
+    periods, thrift = 4, 0.25
+
     def __init__(self, draw: Draw) -> None:
         super().__init__(draw, [f"EF{number}" for number in range(310, 320 if draw.full else 313)])
         self.lots, self.arrivals = (120, 84) if draw.full else (11, 20)
@@ -101,6 +105,8 @@ class FinalTest(Plant):
         ("2026-03-17", "Industrial engineering", "Re: Trials", "One afternoon's trial is no standard. Use rates.csv."),
         ("2026-03-24", "Maintenance", "Vendor visits", "The hours in service.csv are the vendor's proposal."),
     )
+
+    periods, thrift = 8, 0.3
 
     def __init__(self, draw: Draw) -> None:
         super().__init__(draw, [f"{'KMS'[number % 3]}{number}0" for number in range(21, 33 if draw.full else 24)])
@@ -146,6 +152,8 @@ class Qualification(Plant):
         ),
         ("2026-02-18", "Stores", "Stress boards", "The boards marked R have burnt sockets. Spares are on order."),
     )
+
+    periods, thrift = 7, 1.5
 
     def __init__(self, draw: Draw) -> None:
         super().__init__(draw, [f"LN{number}" for number in range(71, 79 if draw.full else 74)])

@@ -22,14 +22,14 @@ ROUNDS = 160
 
 
 def lagrangian_bound(model: Model, known: Bookings) -> float:
-    """Changeovers and readout windows are left out. Hours past the known plan's end are free, and hold any lot."""
+    """Windows, and times and fees that turn on another step, are left out. Hours past the known plan's end are free."""
     shop, machines = model.shop, len(model.machines)
-    priced = max(start for _, start in known.values())
+    priced = max(booking.start for booking in known.values())
     longest = shop.hours.max(axis=1) + shop.steps[:, WAIT] + shop.steps[:, ATTENDED] * shop.until_staffed.max()
     spare = np.add.reduceat(longest, shop.lots[:, FIRST].astype(int)).max() + shop.lots[:, 0].max()
     room = np.zeros((model.board_size, priced + int(spare) + 1))  # A pool has the row of its first copy.
     room[:machines] = 1
-    for machine, (begins, ends) in enumerate(shop.service):
+    for machine, (begins, ends, _) in enumerate(shop.machines):
         room[machine, begins:ends] = 0
     for first, last in shop.steps[:, POOLS:].reshape(-1, 2):
         if first:
