@@ -44,7 +44,7 @@ def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) 
     by_time = dict(sorted(places.items(), key=lambda place: place[1][1]))
     first = min((_schedule(model, one) for one in (places, by_time)), key=lambda one: search.recorded(shop, one, 0))
     seeded(seed)
-    schedule = steps(MOVES_PER_SECOND, effort), scale * (WARM if start else HOT), scale * COLD
+    schedule = steps(MOVES_PER_SECOND, effort), scale * (HOT if not start or effort >= 10 else WARM), scale * COLD
     order, best = search.annealed(shop, first, schedule, scale * SLACK)
     booked = [at for step in order[1 : order[0] + 1] for at in range(step, step + first.pairs[step] + 1)]
     return model.plan({at: Booking(best[MACHINE, at], best[START, at], best[END, at], 0) for at in booked})
