@@ -30,7 +30,7 @@ from verifiers.rules.kit import Plan, Terms
 from verifiers.rules.lot_schedules_data import NEVER, read_floor
 
 MOVES_PER_SECOND = 300_000
-HOT, WARM, COLD, SLACK = 0.11, 0.015, 0.007, 0.3  # As shares of a lot's mean cost.
+HOT, WARM, COLD, SLACK = 0.14, 0.015, 0.007, 0.25  # As shares of a lot's mean cost.
 
 Places = dict[int, tuple[int, int]]
 """The machine and the start of each step that is run here."""
@@ -44,7 +44,11 @@ def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) 
     by_time = dict(sorted(places.items(), key=lambda place: place[1][1]))
     first = min((_schedule(model, one) for one in (places, by_time)), key=lambda one: search.recorded(shop, one, 0))
     seeded(seed)
-    schedule = steps(MOVES_PER_SECOND, effort), scale * (HOT if not start or effort >= 10 else WARM), scale * COLD
+    schedule = (
+        steps(MOVES_PER_SECOND, effort, least=5000),
+        scale * (min(HOT, WARM * (1 + effort / 10)) if start else HOT),
+        scale * COLD,
+    )
     order, best = search.annealed(shop, first, schedule, scale * SLACK)
     booked = [at for step in order[1 : order[0] + 1] for at in range(step, step + first.pairs[step] + 1)]
     return model.plan({at: Booking(best[MACHINE, at], best[START, at], best[END, at], 0) for at in booked})

@@ -20,6 +20,7 @@ from scenarios.suite.semiconductor_testing.lot_schedules.solver_shop import (
     LEADER,
     LOT,
     ONE_MACHINE,
+    POOLS,
     PRICE,
     READY,
     SETUP,
@@ -55,15 +56,19 @@ def change(shop: Shop, plan: Schedule) -> bool:
     kind, place = below(100), 1 + below(plan.order[0])
     step = plan.order[place]
     lot, machine = shop.steps[step, LOT], plan.now[MACHINE, step]
-    if kind < 23:
+    if kind < 18:
         _relocate(shop, plan, step)
-    elif kind < 33:
-        _insert(shop, plan, step, _ready(shop, plan, step) - below(2 * plan.span) * (kind < 26))
-    elif kind < 58:
+    elif kind < 25:
+        _insert(shop, plan, step, _ready(shop, plan, step) - below(2 * plan.span) * (kind < 20))
+    elif kind < 31:
+        _insert(shop, plan, step, max(_ready(shop, plan, step), plan.now[START, step] + _around(3 * plan.span)))
+    elif kind < 40:
+        _exchange_turns(shop, plan, place)
+    elif kind < 60:
         other = _partner(shop, plan, place)
         if other >= 0:
             _put(shop, plan, step, plan.now[MACHINE, other], plan.now[KEY, other])
-            if kind < 54:
+            if kind < 57:
                 _put(shop, plan, other, machine, plan.now[KEY, step])
             else:
                 _insert(shop, plan, other, _ready(shop, plan, other))
@@ -197,6 +202,21 @@ def _partner(shop: Shop, plan: Schedule, place: int) -> int:
 
 
 @lean
+def _exchange_turns(shop: Shop, plan: Schedule, place: int) -> None:
+    """Two steps that draw on one pool exchange their times, each on the machine that suits it then."""
+    step = plan.order[place]
+    pool = POOLS + 2 * (shop.steps[step, POOLS + 2] > 0 and below(4) > 0)
+    for _ in range(16):
+        other = _listed(plan.order, place + _around(min(40, plan.order[0])))
+        rival = other >= 0 and shop.steps[other, pool] == shop.steps[step, pool]
+        if rival and shop.steps[other, LOT] != shop.steps[step, LOT]:
+            for one, two in (step, other), (other, step):
+                _insert(shop, plan, one, plan.now[START, two])
+                plan.trial[KEY, one] = plan.now[KEY, two]
+            return
+
+
+@lean
 def _exchange_stretches(shop: Shop, plan: Schedule, step: int) -> None:
     """Two machines exchange their work from about this step's start, for a while or for good."""
     one, other, begins = plan.now[MACHINE, step], _any_machine(shop, step), plan.now[START, step]
@@ -211,16 +231,19 @@ def _exchange_stretches(shop: Shop, plan: Schedule, step: int) -> None:
 
 @lean
 def _exchange_lots(shop: Shop, plan: Schedule, lot: int) -> None:
-    """With another of the same device, which may be one that is sent out."""
-    now, first = plan.now, int(shop.lots[lot, FIRST])
+    """With another of as many steps, most often of the same device, which may be one that is sent out."""
+    now, first, alike = plan.now, int(shop.lots[lot, FIRST]), DEVICE if below(3) else COUNT
     for _ in range(min(40, len(shop.lots))):
         other = below(len(shop.lots))
         twin, near = int(shop.lots[other, FIRST]), shop.lots[other, READY] <= now[START, first] + 2 * plan.span
-        if other != lot and near and shop.lots[other, DEVICE] == shop.lots[lot, DEVICE]:
+        if other != lot and near and shop.lots[other, alike] == shop.lots[lot, alike]:
             count, stride = int(shop.lots[lot, COUNT]), 1 + plan.pairs[first]
             for offset in range(0 if now[KEY, twin] == SENT else stride * below(2), count, stride):
-                _put(shop, plan, first + offset, now[MACHINE, twin + offset], now[KEY, twin + offset])
-                _put(shop, plan, twin + offset, now[MACHINE, first + offset], now[KEY, first + offset])
+                for one, two in (first + offset, twin + offset), (twin + offset, first + offset):
+                    if not shop.hours[one, now[MACHINE, two]]:
+                        _insert(shop, plan, one, now[START, two])
+                    machine = now[MACHINE, two] if shop.hours[one, now[MACHINE, two]] else plan.trial[MACHINE, one]
+                    _put(shop, plan, one, machine, now[KEY, two])
             for offset in range(1, count * plan.pairs[first] * plan.trial[CHANGED, first], 2):
                 plan.trial[MACHINE, first + offset] = now[MACHINE, twin + offset]
                 plan.trial[MACHINE, twin + offset] = now[MACHINE, first + offset]
