@@ -74,8 +74,7 @@ def common(draw: Draw) -> dict[str, bytes]:
         "site.json": json_file(house.site),
         "skus.csv": csv_file(list(house.skus.values())),
         "moves.csv": csv_file(moves),
-        "last_month.csv": csv_file(batch_log(draw, house.site)),
-    }
+    } | batch_log(draw, house.site)
     if house.method == "carts":
         files["vans.csv"] = csv_file([{"van": van, "departs": clock(time)} for van, time in departures(draw).items()])
     if house.method == "waves":

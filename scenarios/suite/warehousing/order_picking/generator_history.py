@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.suite.kit import Draw, clock
+from scenarios.suite.kit import Draw, clock, csv_file
 from verifiers.rules.order_picking_data import (
     cage_fee,
     emptying_minutes,
@@ -32,14 +32,20 @@ def departures(draw: Draw) -> dict[str, int]:
     return {van: first + gap * at for at, van in enumerate(VANS)}
 
 
-def batch_log(draw: Draw, site: Record) -> list[Record]:
-    dice, method, rows = draw.dice, draw.terms["method"], []
+def batch_log(draw: Draw, site: Record) -> dict[str, bytes]:
+    """A file of the batches, and one of their orders or zones."""
+    dice, method, rows, parts = draw.dice, draw.terms["method"], list[Record](), list[Record]()
     for number in range(1, 900 if draw.full else 300):
         classes = ["GEN", *(kind for kind in CLASSES[method] if dice.random() < 0.3)]
-        aisles = sorted(dice.sample(range(1, site["aisles"] + 1), dice.randint(2, site["aisles"] * 2 // 3)))
+        aisles = sorted(dice.sample(range(1, site["aisles"] + 1), dice.randint(2, site["aisles"] * 5 // 9)))
         details = {"trolleys": _trolley, "carts": _cart, "waves": _wave}[method](draw, site, classes, aisles)
+        for part in details.pop("parts"):
+            parts.append({"batch": number} | ({} if "zone" in part else {"order": f"SO{60001 + len(parts)}"}) | part)
         rows.append({"batch": number, "classes": " ".join(classes)} | details)
-    return rows
+    return {
+        "last_month.csv": csv_file(rows),
+        f"last_month_{'zones' if method == 'waves' else 'orders'}.csv": csv_file(parts),
+    }
 
 
 def _walk(draw: Draw, site: Record, aisles: list[int]) -> tuple[Record, float]:
@@ -68,7 +74,7 @@ def _trolley(draw: Draw, site: Record, classes: list[str], aisles: list[int]) ->
     complaints += ["breakage"] * ({terms.get("crush_class"), "GLASS"} <= {*classes})
     return walk | {
         "minutes_not_picking": round(minutes + ramp_minutes(aisles[-1], goods, terms), 1),
-        "litres_by_order": " ".join(map(str, orders)),
+        "parts": [{"litres": litres} for litres in orders],
         "totes": totes,
         "fullest_tote_litres": round(fullest, 1),
         "goods_kg": goods,
@@ -92,6 +98,7 @@ def _cart(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
         for at, van in enumerate(VANS)
         if at == first or (at > first and dice.random() < (0.5 if at == first + 1 else 0.25))
     ]
+    vans = vans[: len(units) - 1]
     departs, spare = times[vans[0]], dice.randint(5, 60)
     warm = "FRIDGE" in classes and minutes > terms.get("cold_min", inf)
     rate = dice.randint(12, 24)
@@ -101,8 +108,7 @@ def _cart(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
         "grade": terms["signed_grade"] if controlled else dice.choice(["G1", "G2", "G3"]),
         "hourly_rate": rate,
         "paid_per_hour": paid,
-        "vans": " ".join(vans),
-        "units_by_order": " ".join(map(str, units[:-1])),
+        "parts": [{"van": vans[at % len(vans)], "units": count} for at, count in enumerate(units[:-1])],
         **{
             f"{kind}_orders": (kind in classes)
             * dice.randint(1, terms["locked_boxes"] if kind == terms["controlled_class"] else 4)
@@ -124,7 +130,7 @@ def _wave(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
         for kind in ("FURN", "BOARD")
     }
     most, zones = terms["conveyor_units"], site["zones"]
-    sent = {zone: dice.randint(most * 3 // 5, most + 1) * bool({*aisles} & {*zones[zone]}) for zone in zones}
+    sent = {zone: dice.randint(most // 2, most + 1) * bool({*aisles} & {*zones[zone]}) for zone in zones}
     paper = {zone: ("PAPER" in classes and sent[zone] > 0) * dice.randint(1, 3) for zone in zones}
     loads = {zone: sent[zone] + paper[zone] * (terms["paper_units"] - 1) for zone in zones}
     chute = loads["Z4"] + loads.get(terms.get("joined_zone"), 0)
@@ -132,9 +138,11 @@ def _wave(draw: Draw, site: Record, classes: list[str], aisles: list[int]) -> Re
     check = terms["check_min"] if terms.get("checked_class") in classes else 0
     return {f"{kind}_units": count for kind, count in units.items()} | {
         "channels": " ".join([terms["apart_channel"]] if terms.get("apart_channel") in channels else channels),
-        "aisles": " ".join(map(str, aisles)),
-        "units_by_zone": " ".join(map(str, sent.values())),
-        "paper_by_zone": " ".join(map(str, paper.values())),
+        "parts": [
+            {"zone": zone, "aisles": " ".join(str(one) for one in aisles if one in zones[zone])}
+            | {"units": sent[zone], "of_which_paper": paper[zone]}
+            for zone in zones
+        ],
         "jammed": "yes" if max(loads.values()) > most or chute > terms.get("chute_units", inf) else "no",
         "minutes_to_next_wave": round(
             terms["setup_min"] + check + emptying_minutes(aisles, site, terms) + dice.uniform(-0.1, 0.1), 1

@@ -14,10 +14,10 @@ from scenarios.suite.warehousing.order_picking.solver_scans import pick_seconds
 from verifiers.rules.kit import Plan, Terms
 from verifiers.rules.order_picking_data import BENCH, Floor, Place, entry_minutes, location_of
 
-STEPS_PER_SECOND = 1_500_000
+STEPS_PER_SECOND = 2_500_000
 SIMILAR_JOBS = 60
 # The first temperature, that for a warm start, and the last, as shares of the cost of an average job.
-TEMPERATURES = {"trolleys": (0.12, 0.015, 0.008), "carts": (0.12, 0.015, 0.008), "waves": (0.3, 0.04, 0.02)}
+TEMPERATURES = {"trolleys": (0.12, 0.015, 0.008), "carts": (0.2, 0.015, 0.01), "waves": (0.5, 0.04, 0.035)}
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
