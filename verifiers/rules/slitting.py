@@ -20,6 +20,8 @@ RULES = {
     "origin": "CON",
     "optical": "CON",
     "narrow": "CON",
+    "profile": "CON",
+    "rail": "CON",
     "intermediates": "DYN",
     "overlap": "DEC",
     "flaw": "DATA",
@@ -27,6 +29,8 @@ RULES = {
 SWITCHES = {
     "knives": "max_cuts",
     "narrow": "narrowest_mm",
+    "profile": "widest_pct",
+    "rail": "rail_mm",
     "flaw": "clearance_mm",
     "overlap": "flawed",
     "intermediates": "two_stage",
@@ -58,7 +62,7 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     shop, term = Shop(case, terms), terms.get
     runs = _runs(shop, plan)
     made, used = _totals(runs)
-    cost = len(runs) * term("setting_cost", 0)
+    cost = sum(term("setting_cost", 0) + shop.surcharge(run["stock"], run["reels"], run["cuts"]) for run in runs)
     for name, stock in shop.stock.items():
         cost += used[name] * stock.price + max(0, stock.called_off - used[name]) * term("unused_fee", 0)
     sales = sum(made[name] * order.price for name, order in shop.orders.items())
@@ -93,12 +97,15 @@ def _setting(shop: Shop, run: Plan) -> Violations:
         yield "knives", f"it has {len(run['cuts'])} rolls across"
     if run["reels"] > shop.terms.get("max_reels", inf):
         yield "run-length", f"it is {run['reels']} reels long"
+    across = sum(shop.widths[cut] for cut in run["cuts"])
+    if run["reels"] * across > shop.terms.get("rail_mm", inf):
+        yield "rail", f"its rolls take {run['reels'] * across} mm of the rail"
     for cut in dict.fromkeys(run["cuts"]):
         if rule := shop.forbidden(run["stock"], cut):
             yield rule, f"{cut} may not be cut from it"
     if shop.flawed:
         yield from _positions(shop, run)
-    elif (across := sum(shop.widths[cut] for cut in run["cuts"])) > stock.width - 2 * stock.edge:
+    elif across > stock.width - 2 * stock.edge:
         yield "width", f"its rolls take {across} mm of a usable {stock.width - 2 * stock.edge}"
 
 

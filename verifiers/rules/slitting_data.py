@@ -1,6 +1,8 @@
 """A slitting shop's files, read as one who knows these terms would. The verifier and the solver both read with it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import permutations
 from math import ceil, inf
 from pathlib import Path
 from typing import NamedTuple
@@ -52,20 +54,43 @@ class Shop:
             return "food"
         if (order.end_use, origin) == (term("fussy_code"), term("barred_origin")):
             return "origin"
+        if too_wide(order.width, self.stock[stock].width, self.terms):
+            return "profile"
         return "optical" if secondary and order.end_use == term("optical_code") else None
 
     def lanes(self, stock: str, end_use: str) -> list[tuple[int, int]]:
         """The stretches of a master that a roll for this use may touch but not enter."""
-        term, width = self.terms.get, self.stock[stock].width
-        allowed = {term("harmless_code"), term("tolerated_code") if end_use == "IND" else None}
-        clear, lanes = term("clearance_mm", 0), []
+        width, flaws = self.stock[stock].width, []
         for flaw in self._flaws.get(stock, []):
             low, high = int(flaw["from_mm"]), int(flaw["to_mm"])
-            if flaw["camera"] == term("mirrored_camera"):
-                low, high = width - high, width - low
-            if flaw["code"] not in allowed:
-                lanes.append((low - clear, high + clear))
-        return lanes
+            mirrored = flaw["camera"] == self.terms.get("mirrored_camera")
+            flaws.append((flaw["code"], width - high, width - low) if mirrored else (flaw["code"], low, high))
+        return barred_lanes(flaws, end_use, self.terms)
+
+    def surcharge(self, stock: str, reels: int, cuts: Iterable[str]) -> int:
+        """What a run costs beyond its reels and its setting."""
+        reel, widths = self.stock[stock], [self.widths[cut] for cut in cuts]
+        return 0 if stock in self.intermediates else surcharge(reel.width - 2 * reel.edge, reels, widths, self.terms)
+
+
+def barred_lanes(flaws: Iterable[tuple[str, int, int]], end_use: str, terms: Terms) -> list[tuple[int, int]]:
+    """Each flaw is its code and its true sides."""
+    allowed = {terms.get("harmless_code"), terms.get("tolerated_code") if end_use == "IND" else None}
+    real, clear = [(low, high) for code, low, high in flaws if code not in allowed], terms.get("clearance_mm", 0)
+    slack = [
+        (end, start) for (_, end), (start, _) in permutations(real, 2) if 0 < start - end <= terms.get("slack_mm", 0)
+    ]
+    return [(low - clear, high + clear) for low, high in real] + slack
+
+
+def surcharge(usable: int, reels: int, widths: Sequence[int], terms: Terms) -> int:
+    thin = usable - sum(widths) < terms.get("thin_mm", -inf)
+    soft = min(widths) < terms.get("soft_mm", 0) and max(widths) > terms["taut_mm"]
+    return int(thin * reels * terms.get("thin_cost", 0) + soft * terms.get("rewind_cost", 0))
+
+
+def too_wide(roll: int, reel: int, terms: Terms) -> bool:
+    return bool(100 * roll > reel * terms.get("widest_pct", inf))
 
 
 def is_bought(origin: str) -> bool:

@@ -13,7 +13,7 @@ def mutants(case, plan, terms):
 
         yield "service", instead()
         yield "intermediates", instead({"cuts": [cut for cut in run["cuts"] if str(cut) not in shop.intermediates]})
-        for rule, stock in product(("width", "food", "origin", "optical", "stock"), shop.stock):
+        for rule, stock in product(("width", "food", "origin", "optical", "profile", "stock"), shop.stock):
             yield rule, instead({"stock": stock})
         if shop.flawed:
             for rule, cut, shift in product(("overlap", "flaw"), run["cuts"], (-10, 10)):

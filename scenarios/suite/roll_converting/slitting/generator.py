@@ -1,7 +1,5 @@
 """Order books and stock as three converters keep them."""
 
-from typing import Any
-
 from scenarios.suite.kit import Draw, csv_file
 from scenarios.suite.roll_converting.slitting.generator_history import (
     CUSTOMERS,
@@ -9,12 +7,11 @@ from scenarios.suite.roll_converting.slitting.generator_history import (
     FLAW_CODES,
     MILLS,
     PAPER,
+    Record,
+    Tables,
     end_uses,
     paperwork,
 )
-
-Record = dict[str, Any]
-Tables = dict[str, list[Record]]
 
 
 def common(draw: Draw) -> dict[str, bytes]:

@@ -43,6 +43,7 @@ class Model:
         self.knives = [int(min(one.knives, MOST_CUTS)) for one in stocks]
         self.prices, self.setting = [one.price for one in stocks], term("setting_cost", 0)
         self.longest = 1 if shop.flawed else term("max_reels", LONGEST_RUN)
+        self.rail = term("rail_mm", PLENTY * STEP_MM) // STEP_MM
         self.allowed = [tuple(not shop.forbidden(stock, cut) for cut in self.cuts) for stock in self.stocks]
         self.secondary = np.array([name in shop.intermediates for name in self.stocks])
         self._most = np.array([min(one.most, PLENTY) for one in orders] + [PLENTY] * sizes, dtype=float)
@@ -54,13 +55,14 @@ class Model:
         rows += [(each[at], one.called_off, term("unused_fee", 0)) for at, one in enumerate(stocks) if one.called_off]
         self.per_reel, self._least, self.short_price = (np.array(part).T * 1.0 for part in zip(*rows, strict=True))
         self.full_sales = sum(one.due * one.price for one in orders)
-        self.ends = cache(self._ends)
+        self.ends, self.price = cache(self._ends), cache(self._price)
 
     def made(self, run: Run) -> Floats:
         return np.bincount(run.cuts, minlength=len(self.cuts)).astype(np.float64) * run.reels
 
-    def price(self, run: Run) -> float:
-        return float(self.setting + run.reels * self.prices[run.stock])
+    def _price(self, run: Run) -> float:
+        extra = self.shop.surcharge(self.stocks[run.stock], run.reels, (self.cuts[cut] for cut in run.cuts))
+        return float(self.setting + run.reels * self.prices[run.stock] + extra)
 
     def cost(self, runs: list[Run]) -> float:
         return sum(map(self.price, runs)) + float(self.short_price @ np.maximum(0, self.rest(runs).need))
@@ -96,7 +98,7 @@ class Model:
         if len(run.cuts) > self.knives[run.stock] or not all(self.allowed[run.stock][cut] for cut in run.cuts):
             return False
         across = self.positions(run)[-1] if self.shop.flawed else sum(self.widths[cut] for cut in run.cuts)
-        return run.reels <= self.longest and across <= self.usable[run.stock]
+        return run.reels <= self.longest and across <= min(self.usable[run.stock], self.rail // run.reels)
 
     def positions(self, run: Run) -> list[int]:
         """Where each roll ends, from the trimmed edge, when each lies as near to that edge as it can."""

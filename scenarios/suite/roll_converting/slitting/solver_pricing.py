@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scenarios.suite.inside.search import Floats
+from scenarios.suite.inside.search import Floats, Ints
 from scenarios.suite.roll_converting.slitting.solver_model import Model, Rest, Run
+from verifiers.rules.slitting_data import STEP_MM
 
 LEAST_GAIN = 1e-3
 
@@ -19,8 +20,8 @@ def offers(model: Model, rest: Rest, duals: Floats, most: int = 12) -> list[Run]
     per_reel, stocks = np.array(model.prices) - model.per_reel @ duals, np.flatnonzero(rest.reels > 0).tolist()
     values = duals[: len(model.cuts)] * (rest.useful > 0) * (rest.room > 0)
     if model.shop.flawed:
-        best = {stock: _around_flaws(model, rest, values, stock) for stock in stocks}
         costs = per_reel + model.setting + LEAST_GAIN
+        best = {stock: _best_layout(model, rest, values, stock, costs[stock]) for stock in stocks}
         return [Run(stock, 1, cuts) for stock, (worth, cuts) in best.items() if cuts and worth > costs[stock]]
     made = np.arange(model.longest * max(model.knives) + 1.0)[:, None]
     worths = values * np.minimum(made, rest.useful) + rounded * model.rounded(made, rest)
@@ -47,19 +48,40 @@ def _knapsacks(
             part, gains = table[:short, count:, count * width :], worths[count * lengths[:short], cut]
             np.maximum(part, tables[-1][:short, :-count, : -count * width] + gains[:, None, None], out=part)
         tables.append(table)
-    best = tables[-1][:, knives, [model.usable[stock] for stock in family]]
+    best, reach = _best_widths(model, tables[-1][:, knives], family)
     gain = best - model.setting - np.outer(lengths, per_reel[family])
     gain[(lengths[:, None] > rest.reels[family]) | (best <= 0)] = 0
     gain[gain <= LEAST_GAIN] = 0
     for choice in np.argsort(-gain / lengths[:, None], axis=None, kind="stable")[: min(most, int((gain > 0).sum()))]:
         length, member = divmod(int(choice), len(family))
-        across, left, cuts = knives, model.usable[family[member]], list[int]()
+        across, left, cuts = knives, reach[length, member], list[int]()
         for index, cut in reversed(list(enumerate(wanted))):
             before, goal, count = tables[index], tables[index + 1][length, across, left], 0
             while before[length, across, left] + worths[count * (length + 1), cut] != goal:
                 across, left, count = across - 1, left - model.widths[cut], count + 1
             cuts += [cut] * count
         yield Run(family[member], length + 1, tuple(cuts))
+
+
+def _best_widths(model: Model, table: Floats, family: list[int]) -> tuple[Floats, Ints]:
+    """By run length and stock: the worth, less any charge for thin trim, and the width within which it is had."""
+    term, lengths = model.shop.terms.get, np.arange(1, 1 + len(table))[:, None]
+    usable, charged = np.array(model.usable)[family], ~model.secondary[family]
+    full = np.minimum(usable, model.rail // lengths)
+    roomy = np.minimum(full, usable - charged * term("thin_mm", 0) // STEP_MM)
+    tight = np.take_along_axis(table, full, 1) - lengths * charged * term("thin_cost", 0)
+    loose = np.take_along_axis(table, roomy, 1)
+    return np.maximum(tight, loose), np.where(tight > loose, full, roomy)
+
+
+def _best_layout(model: Model, rest: Rest, values: Floats, stock: int, cost: float) -> tuple[float, tuple[int, ...]]:
+    """If the best layout needs rewinding, one without narrow rolls, or without wide ones, may be better."""
+    worth, cuts = _around_flaws(model, rest, values, stock)
+    if worth <= cost or not (fee := model.shop.surcharge(model.stocks[stock], 1, (model.cuts[cut] for cut in cuts))):
+        return worth, cuts
+    widths, terms = np.array(model.widths) * STEP_MM, model.shop.terms
+    alike = widths >= terms["soft_mm"], widths <= terms["taut_mm"]
+    return max((worth - fee, cuts), *(_around_flaws(model, rest, values * some, stock) for some in alike))
 
 
 def _around_flaws(model: Model, rest: Rest, values: Floats, stock: int) -> tuple[float, tuple[int, ...]]:
