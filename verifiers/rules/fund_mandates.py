@@ -108,7 +108,7 @@ def _whole_fund(market: Market, now: Rebalancing) -> Violations:
     least, most = (-term("net_pct", 0), term("net_pct", 0)) if term("net_pct") else (term("least_invested", -inf), 100)
     if not least - ROUNDING <= invested <= most + ROUNDING:
         yield "invested", f"the shares add up to {invested:g}"
-    elif 100 - invested < (margin := term("margin_pct", 0) * shorts[~market.shares].sum() / 100) - ROUNDING:
+    elif 100 - invested < (margin := max(shorts @ rates - less for rates, less in market.margins())) - ROUNDING:
         yield "margin", f"cash of {100 - invested:g} does not cover a margin of {margin:g}"
     if (income := weights @ market.income / 100) < term("income_pct", -inf) - ROUNDING:
         yield "income", f"the fund yields {income:g} per cent"
@@ -119,7 +119,7 @@ def _whole_fund(market: Market, now: Rebalancing) -> Violations:
         ("beta", "the exposure to beta", abs(active @ market.beta) / 100),
         ("size", "the exposure to size", abs(active @ market.size) / 100),
         ("carbon", "carbon beside the index's", 100 * (weights @ market.carbon) / (now.benchmark @ market.carbon or 1)),
-        *(("sector", f"the exposure to {name}", abs(active[some].sum())) for name, some in market.sectors.items()),
+        *(("sector", f"the exposure to {name}", abs(active @ some)) for name, some in market.limited_sectors.items()),
     ]
     for rule, what, amount in measures:
         if amount > (limit := term(SWITCHES[rule], inf)) + ROUNDING:
@@ -132,8 +132,10 @@ def _value(market: Market, now: Rebalancing, forecast: Vector) -> float:
     risks = [*(active * market.specific), vols["market"] * active @ market.beta, vols["size"] * active @ market.size]
     risks += [vols["sector"] * active[members].sum() for members in market.sectors.values()]
     dealing_bp = np.where(trade > 0, market.buying_bp, market.selling_bp) + market.impact_bp * np.abs(trade)
-    costs = (np.abs(trade) @ dealing_bp + np.maximum(-now.weights, 0) @ market.short_bp) / 10_000
-    return float(active @ forecast - costs - market.terms.get("risk_aversion", 0) * np.square(risks).sum())
+    costs = np.abs(trade) @ dealing_bp + np.maximum(-now.weights, 0) @ market.short_bp
+    for bought, sold, most, excess_bp in market.allowances():
+        costs += excess_bp * max(0, np.abs(trade) @ np.where(trade > 0, bought, sold) - most)
+    return float(active @ forecast - costs / 10_000 - market.terms.get("risk_aversion", 0) * np.square(risks).sum())
 
 
 def _drifted(weights: Vector, returns: Vector) -> Vector:

@@ -1,8 +1,8 @@
 """A fund's securities, forecasts and tariffs, read as one who knows these terms would. Each is a vector by security."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,15 @@ FUTURES = "Futures"
 SOLD = -0.001  # A smaller trade is not a sale.
 
 
+class Allowance(NamedTuple):
+    """The purchases and sales that count towards a monthly total, and what it costs to pass it."""
+
+    bought: Vector
+    sold: Vector
+    most: float
+    excess_bp: float
+
+
 class Market:
     def __init__(self, case: Path, terms: Terms) -> None:
         term, fund = terms.get, document(case / "fund.json")
@@ -24,6 +33,10 @@ class Market:
         self.tickers, sector = list(self.rows), self.labels("sector")
         self.shares = sector != FUTURES
         self.sectors = {name: sector == name for name in np.unique(sector[self.shares])}
+        self.limited_sectors = dict(self.sectors)
+        if "joined_first" in terms:
+            pair = terms["joined_first"], terms["joined_second"]
+            self.limited_sectors[" and ".join(pair)] = np.isin(sector, pair)
         self.beta, self.size, self.carbon = map(self.column, ("beta", "size", "carbon"))
         self.specific, self.factor_vols = self.column("specific_vol_pct"), fund["factor_vol_pct"]
         self.income = self.column("yield_pct") * (
@@ -43,6 +56,21 @@ class Market:
         fitted = np.linalg.lstsq(self.history.reshape(-1, len(SCORES)), returns)[0]
         # Rounded, so that another processor's last digits change nothing.
         self.slopes = fitted.round(8) if term("fitted_slopes") else np.full(len(SCORES), 0.3)
+
+    def allowances(self) -> Iterator[Allowance]:
+        if "desk_pct" in self.terms:
+            for members in self.sectors.values():
+                yield Allowance(1.0 * members, 0.0 * members, self.terms["desk_pct"], self.terms["desk_bp"])
+                yield Allowance(0.0 * members, 1.0 * members, self.terms["desk_pct"], self.terms["desk_bp"])
+        if "cleared_pct" in self.terms:
+            yield Allowance(1.0 * self.shares, 1.0 * self.shares, self.terms["cleared_pct"], self.terms["give_up_bp"])
+
+    def margins(self) -> Iterator[tuple[Vector, float]]:
+        """The margin is the largest of these, each a rate on every future sold, less a constant."""
+        standard = ~self.shares * self.terms.get("margin_pct", 0) / 100
+        yield standard, 0
+        if add_on := self.terms.get("add_on_pct", 0) / 100:
+            yield standard + add_on * self.vector({"BIG": 1, "SML": -1}), add_on * self.terms["lopsided_pct"]
 
     def labels(self, name: str) -> Vector:
         return np.array([row.get(name, "") for row in self.rows.values()])

@@ -1,26 +1,24 @@
-"""A factor market in which a vendor's scores foretell a little of each share's own return, and last year's records."""
+"""A factor market in which a vendor's scores foretell a little of each share's own return."""
 
 import json
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, product
-from math import fsum, inf, sqrt
+from math import fsum, sqrt
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
+from scenarios.suite.asset_management.fund_mandates.generator_records import PAST, Record, records
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
 from verifiers.rules.fund_mandates_data import FUTURES, SCORES, Vector
 
-Record = dict[str, Any]
 CARBON = {"Banks": 15, "Consumer": 70, "Energy": 480, "Health": 45, "Industrials": 160, "Materials": 390, "Media": 25}
 CARBON |= {"Technology": 35}
 LASTING = np.array([0.94, 0.65, 0.1, 0.8])  # How much of each score is left a month later.
 SLOPES = (0.36, 0.44), (0.42, 0.52), (0.4, 0.5), (-0.05, 0.03)
 FACTOR_VOLS = {"market": 3.0, "size": 1.2, "sector": 1.0}
 CONTRACTS = {"BIG": (0.95, 0.8), "SML": (1.1, -0.9)}
-PAST = [f"{year}-{month:02}" for year in range(2022, 2027) for month in range(1, 13)]
 EMAILS = {
     "assets-index-plus": emails(
         ("2026-09-14", "Trustees' secretary", "Minutes", "The climate pledge was signed, and joins the agreement."),
@@ -52,13 +50,11 @@ def generate(draw: Draw) -> dict[str, bytes]:
         "securities.csv": csv_file([_as_listed(draw, one) for one in securities]),
         "fund.json": json_file({"size_m": fund_m, "factor_vol_pct": FACTOR_VOLS}),
         "history/scores.csv": market.history(),
-        "history/fills.csv": csv_file([_fill(draw, month, shares) for month in PAST[-12:] for _ in range(40)]),
-        "history/reports.csv": csv_file([_report(draw, month) for month in PAST[-24:]]),
         "development/market.json": market.window(24 if draw.full else 6),
         "future/market.json": market.window(60 if draw.full else 24),
         "emails.txt": EMAILS[draw.task],
     }
-    return files | {path: csv_file(rows) for path, rows in _own_records(draw, shares).items()}
+    return files | {path: csv_file(rows) for path, rows in records(draw, shares, fund_m).items()}
 
 
 def _shares(draw: Draw, count: int, fund_m: int) -> list[Record]:
@@ -161,54 +157,3 @@ class Market:
 def _quantiles() -> Vector:
     """Of the standard normal, rounded, since a library's own draws depend on the platform's logarithm."""
     return np.array([round(NormalDist().inv_cdf((step + 0.5) / 1000), 2) for step in range(1000)])
-
-
-def _fill(draw: Draw, month: str, shares: list[Record]) -> Record:
-    dice, term = draw.dice, draw.terms.get
-    share, side = dice.choice(shares), dice.choice(["buy", "sell"])
-    ordered = round(share["adv"] * dice.uniform(0.005, 0.2), 3)
-    value = round(min(ordered, share["adv"] * term("volume_pct", inf) / 100), 3)
-    taxed = side == "buy" and share.get("listing", "") == term("taxed_listing")
-    cost = share["spread_bp"] / 2 + term("commission_bp", 0) + taxed * term("stamp_bp", 0) + dice.uniform(-3, 3)
-    cost += term("impact_bp", 0) * 100 * value / share["adv"]
-    order = {"month": month, "ticker": share["ticker"], "side": side, "ordered_m": ordered}
-    return order | {"value_m": value, "cost_bp": round(cost, 1)}
-
-
-def _report(draw: Draw, month: str) -> Record:
-    dice, terms = draw.dice, draw.terms
-
-    def up_to(limit: float) -> float:
-        return round(limit * min(1, dice.uniform(0.8, 1.15)), 3)
-
-    row: Record = {"month": month, "widest_sector": up_to(terms["sector_limit"])}
-    row["beta_exposure"] = dice.choice([-1, 1]) * up_to(terms.get("beta_limit", dice.uniform(0, 0.05)))
-    for column, term in ("traded_pct", "turnover_pct"), ("gross_pct", "gross_pct"):
-        row |= {column: up_to(terms[term])} if term in terms else {}
-    if "margin_pct" in terms:
-        big, small = dice.randint(35, 60), dice.randint(15, 35)
-        row |= {"big_sold_pct": big, "sml_sold_pct": small, "cash_pct": (big + small) * terms["margin_pct"] / 100}
-        row["clearing_bill_bp"] = (big * terms["roll_big_bp"] + small * terms["roll_sml_bp"]) / 100
-        row["income_pct"] = round(terms["income_pct"] + max(0, dice.uniform(-0.1, 0.2)), 2)
-    return row
-
-
-def _own_records(draw: Draw, shares: list[Record]) -> dict[str, list[Record]]:
-    dice, term, rows = draw.dice, draw.terms.get, list[Record]()
-    some = dice.sample(shares, len(shares) // 3)
-    if term("carbon_pct"):
-        for share, revision in product(some[::2], (1, 2)):
-            carbon = round(share["carbon"] * dice.choice([0.4, 0.6, 1.6, 2.2]))
-            rows += [{"ticker": share["ticker"], "revision": revision, "carbon": carbon}] * (dice.random() < 0.7)
-        return {"carbon_restated.csv": dice.sample(rows, len(rows))}
-    for month in PAST[-12:]:
-        for share in dice.sample(shares, len(some) // 2):
-            row, amount = {"month": month, "ticker": share["ticker"]}, dice.randint(10, 60) / 10
-            if term("income_pct"):
-                declared = round(2500 * amount * share["yield_pct"])
-                withheld = (share["domicile"] == term("taxed_domicile")) * term("withheld_pct", 0)
-                rows.append(row | {"declared": declared, "received": declared * (100 - withheld) // 100})
-            elif share["borrow"] != term("no_borrow"):
-                rate = term("borrow_bp" if share["borrow"] == "GC" else "special_bp", 0)
-                rows.append(row | {"short_m": amount, "fee_m": round(amount * rate / 120_000, 6)})
-    return {"history/dividends.csv" if term("income_pct") else "history/borrow_bills.csv": rows}

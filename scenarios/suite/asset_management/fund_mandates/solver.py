@@ -18,7 +18,7 @@ from verifiers.rules.kit import Plan, Terms
 
 State = Mapping[str, Any]
 
-FRICTION = 2.5  # The curvature that stands in for a basis point of linear cost.
+FRICTION = 4.5  # The curvature that stands in for a basis point of linear cost.
 RATIONED = 0.6  # Where turnover is rationed, its shadow price already holds trades back, so costs count for less.
 REGRET_BP = 25  # What it costs that a share which is sold cannot be bought next month.
 MARGIN = 2e-4  # Kept inside each limit, for rounding.
@@ -33,6 +33,7 @@ class Limit(NamedTuple):
     least: float
     most: float
     volatility: float = 0  # Of the risk that it measures.
+    price: float = BREACH  # Of each point outside the range.
 
 
 def decide(case: Path, state: State, terms: Terms, effort: int, seed: int) -> Plan:
@@ -78,22 +79,22 @@ class Month:
         market = self.market
         forecast, months = self._outlook(ahead)
         selling = market.selling_bp + (ahead > 0) * market.terms.get("no_buy_back", 0) * market.shares * REGRET_BP
-        dealing = np.where(self.buying, market.buying_bp, -selling)
-        dealing = dealing * (RATIONED if ahead and "turnover_pct" in market.terms else 1)
+        counted = RATIONED if ahead and "turnover_pct" in market.terms else 1
+        dealing = counted * np.where(self.buying, market.buying_bp, -selling)
         dealing = dealing + 2 * market.impact_bp * (self.starts - self.held)
         slopes = dealing / months - forecast + self.risk * (self.starts - self.index) - self.short * market.short_bp
         curvatures = np.broadcast_to(self.risk + 2 * market.impact_bp / months, slopes.shape)
         used, pieces = self.widths > 1e-9, np.zeros_like(self.widths)
-        sums, *figures = zip(*self._limits(), strict=True)
-        start, first, last, vols = map(np.array, figures)
+        sums, *figures = zip(*self._limits(), *self._allowances(months[market.shares].mean()), strict=True)
+        start, first, last, vols, prices = map(np.array, figures)
         rows = np.array([np.broadcast_to(one, used.shape)[used] for one in sums])
         first, last = np.maximum(first, -WIDE) + MARGIN, np.minimum(last, WIDE) - MARGIN
         # Each sum has a variable that equals it, and two dear ones that let it be breached if there is no other way.
         risk, unit, ones = 2 * self.aversion * vols**2, np.eye(len(rows)), np.ones(2 * len(rows))
         pieces[used] = minimised(
-            np.concatenate([slopes[used], risk * first, BREACH * ones]),
+            np.concatenate([slopes[used], risk * first, prices, prices]),
             np.concatenate([curvatures[used], risk, 0 * ones]),
-            np.concatenate([self.widths[used], last - first, 50 * ones]),
+            np.concatenate([self.widths[used], last - first, 100 * ones]),
             np.hstack([rows, -unit, unit, -unit]),
             first - start,
         )[: used.sum()]
@@ -122,6 +123,13 @@ class Month:
         least, most = np.where(frozen, held, least), np.where(frozen, held, most)
         return np.where(market.shares, least, -150), np.where(market.shares, most, 0)
 
+    def _allowances(self, months: float) -> Iterator[Limit]:
+        """Like any cost of dealing, that of an excess is spread over the months for which a trade lasts."""
+        trade = self.least - self.held
+        for bought, sold, most, excess_bp in self.market.allowances():
+            start = np.abs(trade) @ np.where(trade > 0, bought, sold)
+            yield Limit(np.where(self.buying, bought, -sold), start, -1, most, price=excess_bp / months)
+
     def _limits(self) -> Iterator[Limit]:
         market, term, least, vols = self.market, self.market.terms.get, self.least, self.market.factor_vols
 
@@ -131,11 +139,14 @@ class Month:
         def total(loading: Vector, low: float, high: float) -> Limit:
             return Limit(loading, loading @ least, low, high)
 
-        yield from (active(1.0 * some, term("sector_limit", inf), vols["sector"]) for some in market.sectors.values())
+        for name, some in market.limited_sectors.items():
+            yield active(1.0 * some, term("sector_limit", inf), vols["sector"] * (name in market.sectors))
         yield active(market.beta, 100 * term("beta_limit", inf), vols["market"])
         yield active(market.size, 100 * term("size_limit", inf), vols["size"])
-        needs_cash = np.where(market.shares, 1, -term("margin_pct", 0) / 100)
-        yield total(needs_cash, term("least_invested", -term("net_pct", inf)), term("net_pct", 100))
+        for rates, less in market.margins():
+            yield total(
+                market.shares - rates, term("least_invested", -term("net_pct", inf)), term("net_pct", 100) + less
+            )
         if most := term("carbon_pct"):
             yield total(100 * market.carbon / (market.carbon @ self.index), 0, most)
         if income := term("income_pct"):
