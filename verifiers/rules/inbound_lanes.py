@@ -54,7 +54,7 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     loads = _loads(season, via)
     costs = [season.lane_cost(lane, loads.get(lane, [])) for lane in season.lanes]
     costs += [float(season.docks[dock]["weekly_fee"]) for dock in hired]
-    costs += [terms.get("handling_euros", 0) * season.flows[name].pallets for name in via]
+    costs += [season.handling(flows) for (_, to), flows in loads.items() if to in season.docks]
     return round(fsum(costs), 4)
 
 

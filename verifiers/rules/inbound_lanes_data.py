@@ -21,7 +21,7 @@ class Flow(NamedTuple):
     kilos: int
     least_trailers: int  # On the lane that leaves its supplier.
     dangerous: bool
-    road_hours: float  # What is left of its limit after the wait at a dock.
+    road_hours: float  # What is left of its limit after the wait that it has at any dock.
 
 
 class Season:
@@ -52,6 +52,10 @@ class Season:
     def lane_cost(self, lane: Lane, flows: Collection[Flow]) -> float:
         return self.rate(lane) * max(self.trailers(lane, flows), self.committed.get(lane, 0))
 
+    def handling(self, flows: Collection[Flow]) -> float:
+        """What a dock charges for these flows of one supplier."""
+        return pallet_rate(len(flows), self.terms) * sum(one.pallets for one in flows)
+
     def capacity(self, dock: str) -> float:
         return float(int(self.docks[dock]["brochure_pallets"]) * self.terms.get("usable_pct", 100) / 100)
 
@@ -59,8 +63,18 @@ class Season:
         return not flow.dangerous or self.docks[dock]["permit"] == self.terms["dangerous_permit"]
 
     def in_time(self, flow: Flow, dock: str) -> bool:
-        hours = sum(float(self.lanes[lane]["hours"]) for lane in ((flow.supplier, dock), (dock, flow.plant)))
-        return hours <= flow.road_hours
+        inward, onward = (float(self.lanes[lane]["hours"]) for lane in ((flow.supplier, dock), (dock, flow.plant)))
+        return inward + missed_sort(inward, self.terms) + onward <= flow.road_hours
+
+
+def pallet_rate(flows: int, terms: Terms) -> float:
+    by_hand = flows >= terms.get("sorted_flows", inf)
+    return float(terms.get("handling_euros", 0) + by_hand * terms.get("sorting_euros", 0))
+
+
+def missed_sort(lane_hours: float, terms: Terms) -> int:
+    """The further wait at a dock, after a lane of these hours."""
+    return int((lane_hours > terms.get("sort_lane_hours", inf)) * terms.get("missed_sort_hours", 0))
 
 
 def flow(row: Row, pieces: int, terms: Terms) -> Flow:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import groupby, product
 from math import ceil, inf, sqrt
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
-from verifiers.rules.inbound_lanes_data import RANKS, filled, flow
+from verifiers.rules.inbound_lanes_data import RANKS, filled, flow, missed_sort, pallet_rate
 
 Record = dict[str, Any]
 STARTS = {"spring": "2027-03-01", "autumn": "2027-09-06"}
@@ -37,14 +37,15 @@ class Map:
 
 def generate(draw: Draw) -> dict[str, bytes]:
     dice, terms, area = draw.dice, draw.terms, Map(draw)
-    flows = [{"flow": f"F{n:04}"} | one for n, one in enumerate(_flows(draw, area), 1)]
-    call_offs, direct, pallets = list[Record](), Counter[str](), 0
+    flows: list[Record] = [{"flow": f"F{n:04}"} | one for n, one in enumerate(_flows(draw, area), 1)]
+    call_offs, direct, sized = list[Record](), Counter[str](), list[Record]()
     for one in flows:
         rows, pieces = _call_offs(draw, one)
         true = flow(one, pieces, terms)
         call_offs += rows
         direct[true.plant] += max(true.least_trailers, filled([true], terms))
-        pallets += true.pallets
+        sized.append(one | {"pallets": true.pallets})
+    pallets = sum(one["pallets"] for one in sized)
     docks = [_dock(draw, name, pallets / terms["most_docks"]) for name in area.docks]
     lanes = [area.lane(one["supplier"], one["plant"]) for one in flows]
     standing = [{"from": one["from"], "to": one["to"], "trailers": 1} for one in lanes if dice.random() < 0.1]
@@ -63,8 +64,7 @@ def generate(draw: Draw) -> dict[str, bytes]:
         "standing_orders.csv": csv_file(standing),
         "season.json": json_file({"starts": STARTS[draw.case]}),
         "trial/trailers.csv": csv_file([_trailer(draw, dice.choice(lanes)) for _ in range(300)]),
-        "trial/dock_weeks.csv": csv_file(list(_dock_weeks(draw, docks))),
-        "trial/dock_times.csv": csv_file([_dock_time(draw, dice.choice(flows)) for _ in range(200)]),
+        **_trial(draw, docks, sized, lanes),
         "emails.txt": EMAILS,
     }
 
@@ -100,7 +100,7 @@ def _call_offs(draw: Draw, one: Record) -> tuple[list[Record], int]:
 
 def _dock(draw: Draw, name: str, fair_share: float) -> Record:
     dice = draw.dice
-    pallets = fair_share * dice.uniform(*(0.48, 0.86) if draw.full else (0.8, 1.2))
+    pallets = fair_share * dice.uniform(*(0.38, 0.68) if draw.full else (0.8, 1.2))
     brochure = 10 * ceil(10 * pallets / draw.terms["usable_pct"])
     fee = 10 * round(pallets * dice.uniform(0.3, 0.7))
     return {"dock": name, "weekly_fee": fee, "brochure_pallets": brochure, "permit": dice.choice(["PA", "PB"])}
@@ -130,17 +130,38 @@ def _trailer(draw: Draw, lane: Record) -> Record:
     return {"from": lane["from"], "to": lane["to"]} | goods | load
 
 
-def _dock_weeks(draw: Draw, docks: list[Record]) -> Iterator[Record]:
-    dice, terms = draw.dice, draw.terms
+def _trial(draw: Draw, docks: list[Record], flows: list[Record], lanes: list[Record]) -> dict[str, bytes]:
+    """Each week the nearer suppliers offer a dock some of their flows, and it takes them until it is full."""
+    dice, terms, weeks, consignments = draw.dice, draw.terms, [], []
+    own = {name: list(some) for name, some in groupby(flows, lambda one: one["supplier"])}
     for week in range(1, 13):
+        unsent = set(own)
         for dock in docks[week // 7 :][: min(terms["most_docks"], week)]:
-            offered = round(dock["brochure_pallets"] * dice.uniform(0.5, 0.95))
-            taken = min(offered, dock["brochure_pallets"] * terms["usable_pct"] // 100)
-            row = {"week": week, "dock": dock["dock"], "pallets": taken, "turned_away": offered - taken}
-            yield row | {"billed": dock["weekly_fee"] + taken * terms["handling_euros"]}
+            near = [lane for lane in lanes if lane["to"] == dock["dock"] and lane["from"] in unsent]
+            room = dock["brochure_pallets"] * terms["usable_pct"] // 100
+            wanted, offered, rows = dock["brochure_pallets"] * dice.uniform(0.5, 0.95), 0, []
+            for lane in sorted(near, key=lambda lane: lane["hours"] * dice.uniform(0.5, 1.5)):
+                if offered >= wanted:
+                    break
+                unsent.remove(lane["from"])
+                some = own[lane["from"]]
+                sent = dice.sample(some, min(len(some), dice.choice([1, 1, 1, 2, 2, 2, 2, 2, 3])))
+                taken = []
+                for one in sent:
+                    pallets = ceil(one["pallets"] * dice.uniform(0.6, 1.2))
+                    taken += [(one, min(pallets, room - offered))] * (offered < room)
+                    offered += pallets
+                rows += [_consignment(draw, lane, one, pallets, len(taken)) for one, pallets in taken]
+            row = {"week": week, "dock": dock["dock"]}
+            consignments += [row | one for one in dice.sample(rows, len(rows))]
+            row |= {"pallets": min(offered, room), "turned_away": max(0, offered - room)}
+            weeks.append(row | {"billed": dock["weekly_fee"] + sum(one["billed"] for one in rows)})
+    return {"trial/dock_weeks.csv": csv_file(weeks), "trial/consignments.csv": csv_file(consignments)}
 
 
-def _dock_time(draw: Draw, one: Record) -> Record:
+def _consignment(draw: Draw, lane: Record, one: Record, pallets: int, flows_sent: int) -> Record:
     term = draw.terms.get
     held = (one["country"] == term("customs_country")) * term("customs_hours", 0)
-    return {"supplier": one["supplier"], "hours_at_dock": term("dwell_hours", 0) + held + draw.dice.randint(-3, 3)}
+    hours = term("dwell_hours", 0) + held + missed_sort(lane["hours"], draw.terms) + draw.dice.randint(-2, 2)
+    row = {"supplier": one["supplier"], "flow": one["flow"], "pallets": pallets, "hours_at_dock": hours}
+    return row | {"billed": round(pallets * pallet_rate(flows_sent, draw.terms))}

@@ -159,9 +159,8 @@ class Network(SiteModel):
         for dock in (dock for dock in season.docks if (supplier, dock) in season.lanes):
             able = [name for name, flow in flows.items() if season.permitted(flow, dock) and season.in_time(flow, dock)]
             for via in (some for count in range(len(able)) for some in combinations(able, count + 1)):
-                pallets = sum(flows[name].pallets for name in via)
-                extra = season.lane_cost((supplier, dock), [flows[name] for name in via]) + pallets * term(
-                    "handling_euros", 0
-                )
+                sent = [flows[name] for name in via]
+                pallets = sum(flow.pallets for flow in sent)
+                extra = season.lane_cost((supplier, dock), sent) + season.handling(sent)
                 loads = direct + sum(shifts[name] for name in via)
                 yield Option(supplier, dock, via, cost + extra - sum(saved[name] for name in via), pallets, loads)
