@@ -17,8 +17,10 @@ URGENT = 1000.0
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     model, dice = Model(Shop(case, terms)), Random(seed)
-    kept = _kept(model, start) if start else []
-    runs = search.completed(model, kept, [] if start else _greedy(model), dice, 1 + effort // 3) or kept
+    runs = search.completed(model, [], _greedy(model), dice, 1 + effort // 3) or []
+    if start:  # Under other terms, a fresh dive may beat anything near the old plan.
+        kept = _kept(model, start)
+        runs = min(search.completed(model, kept, [], dice, 1 + effort // 3) or kept, runs, key=model.cost)
     return _plan(model, search.improved(model, runs, TRIES_PER_SECOND * effort, dice))
 
 
