@@ -20,7 +20,7 @@ from orsim.words import is_english_or_chinese, terms
 
 __all__ = ["OFFLINE_SELECTOR", "Client", "ClientFault", "Complete", "notice", "prepare_offline"]
 
-OFFLINE_SELECTOR = "mpnet-6"
+OFFLINE_SELECTOR = "minilm-7"
 """The offline selector's version. It changes whenever the same question could select other facts."""
 
 _OFFLINE_THREAD = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")
@@ -109,4 +109,4 @@ def _held_back(question: str, history: Sequence[Exchange], told: Collection[str]
         for past in reversed(history)
         if (facts := tuple(held.fact for held in past.withheld if held.reason == "cap" and held.fact not in told))
     }
-    return owed[max(owed, key=lambda past: len(terms(past).keys() & terms(question)))] if owed else ()
+    return owed[max(owed, key=lambda past: len(terms(past) & terms(question)))] if owed else ()

@@ -68,7 +68,7 @@ LIST = 4  # Textbook words.
 
 def subject(text: str) -> set[str]:
     """The terms that belong to some particular business."""
-    return terms(_VAGUE_PHRASES.sub(" ", _ABSTRACT.sub(" ", text))).keys() - _VAGUE.keys()
+    return terms(_VAGUE_PHRASES.sub(" ", _ABSTRACT.sub(" ", text))) - _VAGUE
 
 
 def textbook_words(text: str) -> int:
@@ -77,7 +77,7 @@ def textbook_words(text: str) -> int:
 
 def asks_meaning(text: str) -> bool:
     """To ask what a column or a code means is particular, however plain its name is."""
-    return bool(_ASKS_MEANING.match(text, max(0, text.lower().find("what do"))) and terms(text).keys() - {"mean"})
+    return bool(_ASKS_MEANING.match(text, max(0, text.lower().find("what do"))) and terms(text) - {"mean"})
 
 
 def is_catch_all(text: str) -> bool:

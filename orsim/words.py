@@ -32,11 +32,11 @@ def is_chinese(text: str) -> bool:
     return sum(map(len, _HAN_RUN.findall(text))) > len(re.findall("[A-Za-z]+", text))
 
 
-def terms(text: str) -> dict[str, str]:
-    """What texts are matched on, each with a word that it came from: stems, codes, Chinese characters and pairs."""
+def terms(text: str) -> set[str]:
+    """What texts are matched on: stems, codes, Chinese characters and pairs."""
     words, runs = [*_english(text), *re.findall(r"(?<![a-z])[a-z]{1,3}\d+", text.lower())], _chinese(text)
     pieces = [run[at : at + size] for run in runs for size in (1, 2) for at in range(len(run) - size + 1)]
-    return dict(zip([*Stemmer("english", 0).stemWords(words), *pieces], [*words, *pieces], strict=True))
+    return {*Stemmer("english", 0).stemWords(words), *pieces}
 
 
 def keywords(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from replays.chain import APPLICATION_ID, FORMAT_VERSION, GENESIS, link
 from replays.events import EVENTS, Event, Record, RunEnded
 from replays.log_files import IDENTITY, beside, connect, has_stray_wal, holds_data, lacks_wal, stray
 
+REMEMBERED = 200_000  # Payloads that were found intact. Older ones are checked again if they are named again.
 _ROWS = "SELECT seq, at, session, kind, CAST(body AS BLOB), CAST(hash AS BLOB) FROM events"
 _open: list[tuple[int, int]] = []  # The device and inode of each log that this process has open.
 
@@ -46,6 +47,7 @@ class Log:
         self._decoder = msgspec.json.Decoder(reduce(or_, EVENTS), dec_hook=self._blob)
         self._decompressor = zstandard.ZstdDecompressor()
         self._named: list[str] = []  # The payloads of the event decoded last.
+        self._read_ahead_to = 0  # A payload's rowid.
         self.refresh()
 
     def refresh(self) -> None:
@@ -76,8 +78,8 @@ class Log:
 
     def verified(self) -> Iterator[Record]:
         """Every event in order, each checked with its payloads. Raises `Tampered` at the first that fails."""
-        intact, damaged = self._check_payloads()
-        previous = GENESIS
+        intact, previous = set[str](), GENESIS
+        self._read_ahead_to = 0
         rows = self._pages(f"{_ROWS} WHERE seq <= ? AND seq > ? ORDER BY seq LIMIT 512", self.last)
         for expected, (seq, at, session, kind, body, stored) in enumerate(rows, 1):
             if seq != expected:
@@ -87,8 +89,7 @@ class Log:
                 raise Tampered(self.path, seq, f"event {seq} was edited or is out of order")
             record = Record(seq, at, session, self._decode(seq, body))
             for digest in self._named:
-                if digest not in intact:
-                    fate = "edited" if digest in damaged else "removed"
+                if digest not in intact and (fate := self._check_payload(digest, intact)):
                     raise Tampered(self.path, seq, f"payload {digest} of event {seq} was {fate}")
             yield record
 
@@ -128,13 +129,17 @@ class Log:
         self._named.append(str(digest))
         return Blob(str(digest), self.payload)
 
-    def _check_payloads(self) -> tuple[set[str], set[str]]:
-        intact: set[str] = set()
-        damaged: set[str] = set()
-        query = "SELECT rowid, digest, CAST(data AS BLOB) FROM payloads WHERE rowid > ? ORDER BY rowid LIMIT 32"
-        for _, digest, packed in self._pages(query):
-            (damaged if self._unpack(digest, packed) is None else intact).add(digest)
-        return intact, damaged
+    def _check_payload(self, digest: str, intact: set[str]) -> str | None:
+        """What is wrong with it, if anything. Those stored after it are named next, so they join `intact` now."""
+        if not (row := self._db.execute("SELECT rowid FROM payloads WHERE digest = ?", (digest,)).fetchone()):
+            return "removed"
+        if len(intact) > REMEMBERED:
+            intact.clear()
+        query = "SELECT rowid, digest, CAST(data AS BLOB) FROM payloads WHERE rowid >= ? ORDER BY rowid LIMIT ?"
+        rows = self._db.execute(query, (row[0], 64 if row[0] > self._read_ahead_to else 1)).fetchall()
+        intact.update([name for _, name, packed in rows if self._unpack(name, packed) is not None])
+        self._read_ahead_to = max(self._read_ahead_to, rows[-1][0])
+        return None if digest in intact else "edited"
 
     def _unpack(self, digest: str, packed: bytes) -> bytes | None:
         try:

@@ -8,6 +8,7 @@ import trio
 import zstandard
 
 from arena.recording.recorder import create_log, open_recorder
+from benchmarks.synthetic_log import write_log
 from replays import events as e
 from replays.blob import Blob
 from replays.log import LogError, Tampered, open_log
@@ -127,3 +128,16 @@ async def test_a_reader_in_mid_query_does_not_stall_the_writer(log):
             recorder.note("1", e.CommandStarted("three"))
             await recorder.flush()
             assert len(list(records)) == 3
+
+
+def test_payloads_are_checked_however_few_are_remembered(tmp_path, monkeypatch):
+    monkeypatch.setattr("replays.log.REMEMBERED", 3)
+    outputs = [Blob.of(f"output {number % 150}") for number in range(400)]
+    path = write_log(tmp_path / "long.db", [("1", e.CommandFinished(output, 1, 0)) for output in outputs])
+    with open_log(path) as log:
+        assert len(list(log.verified())) == 400
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("DROP TRIGGER payloads_no_update")
+        db.execute("UPDATE payloads SET data = x'00' WHERE digest = ?", (outputs[140].digest,))
+    with open_log(path) as log, pytest.raises(Tampered, match="of event 141 was edited"):
+        list(log.verified())

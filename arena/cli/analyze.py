@@ -19,7 +19,7 @@ def analyze(logs: tuple[Path, ...], seed: int, as_json: bool) -> None:
     from replays.analysis import experiment as analysis
     from replays.state.experiment import open_experiment
 
-    with open_experiment(logs) as experiment:
+    with open_experiment(logs, every_core=True) as experiment:
         result = analysis.analyze(experiment, seed)
     if as_json:
         print_json(result)

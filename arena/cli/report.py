@@ -36,7 +36,7 @@ def report(logs: tuple[Path, ...], out: Path | None, public: bool, figures: Path
     if not (out or figures):
         raise UsageError("say what to write: --out FILE.html, --figures DIR, or both")
     secrets = "It holds none of the tasks' hidden facts." if public else "It holds the tasks' hidden facts."
-    with open_experiment(logs) as experiment:
+    with open_experiment(logs, every_core=True) as experiment:
         scores, analysis = score(experiment.state, experiment.head), analyze(experiment)
         content = (public_content if public else full_content)(scores, analysis)
         if figures:

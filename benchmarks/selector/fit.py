@@ -1,38 +1,32 @@
-"""Fits the offline selector's weights to the tuning questions: python -m benchmarks.selector.fit"""
+"""Fits the offline selector's logits: python -m benchmarks.selector.fit [english] [multilingual]
+
+They are fitted to questions that the encoder was not trained on, since it is surer of the others than it should be.
+"""
 
 import json
-import tomllib
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from benchmarks.selector.labelled import HERE, Labelled, labelled
+from benchmarks.selector.labelled import Labelled, bundled_examples, intents, labelled, reads
 from orsim.fishing import subject
 from orsim.ledger import Fact
 from orsim.offline import scoring
-from orsim.offline.embedding import embed_cached, one_thread
-from orsim.offline.encoders import Array
-from orsim.offline.glossary import glossed
+from orsim.offline.embedding import embed, one_thread
+from orsim.offline.encoder import Array
 from orsim.offline.index import Evidence, Index
 from orsim.offline.leave_one_out import examples
 from orsim.offline.models import ENGLISH, MULTILINGUAL, Model
-from orsim.offline.selector import query_of, vectors_of
+from orsim.offline.selector import query_of
 from orsim.offline.themes import OBJECTIVE
 from orsim.parts import parts
-from orsim.words import is_chinese
 
-GENERAL = tomllib.loads((HERE / "tuning/intents.toml").read_text())
-GENERAL["fishing"] += chain(*tomllib.loads((HERE / "tuning/fishing.toml").read_text()).values())
 PENALTY = 3  # On the squared weights, with each column scaled to unit spread.
 INTENT_PENALTY = 0.1
-EXAMPLE = 0.15  # How much an example counts. Authors make theirs differ, so one that is left out is unusually hard.
-LIKE_AN_AGENT = 4  # How much a question counts that was written to a brief, as an agent's are.
-CHINESE = 2  # How much more one to a Chinese ledger counts, as they are few.
-TAKEN_OUT = 0.25  # How much a question counts as unanswerable when its facts are taken out of the ledger.
 
 
 class Choice(NamedTuple):
@@ -70,32 +64,16 @@ def scaled_logit(choices: list[Choice]) -> Array:
     return logit(choices, PENALTY * rows.var(axis=0) + 1e-3)
 
 
-def cases(
-    facts: tuple[Fact, ...], questions: dict[str, set[str]], model: Model, worth: float
-) -> Iterator[tuple[str, Case]]:
+def cases(one: Labelled, model: Model) -> Iterator[tuple[str, Case]]:
     """Each with the setting that it teaches."""
-    index = Index(facts, model)
-    for question, wanted in questions.items():
-        vectors = vectors_of(index, asked := parts(question), keep=True)
-        right = [number for number, fact in enumerate(facts) if fact.id in wanted]
-        weight = EXAMPLE if any(question in fact.questions for fact in facts) else worth
-        for part in asked:
-            query = query_of(part.text, part.whole, vectors)
-            yield scoring.setting(index), Case(index.evidence(query, question), right, weight / len(asked))
-            if len(asked) == len(right) == 1:
-                evidence = index.evidence(query, question, absent=right[0])
-                yield scoring.setting(index), Case(evidence, [], weight * TAKEN_OUT)
-
-
-def all_cases(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Case]]:
-    for one in ledgers:
-        questions = examples(one.ledger) | one.questions
-        questions = {text: ids for text, ids in questions.items() if model is MULTILINGUAL or not is_chinese(text)}
-        worth = LIKE_AN_AGENT if one.brief else 1
-        worth *= CHINESE if is_chinese(one.ledger.wording) else 1
-        yield from cases(tuple(structs.replace(fact, questions=()) for fact in one.facts), questions, model, worth)
-        if examples(one.ledger):
-            yield from cases(one.facts, questions, model, worth)
+    index = Index(one.facts, one.unanswered, model)
+    asked = {question: parts(question) for question in one.questions if reads(model, question)}
+    embeddings = embed(model, [text for some in asked.values() for part in some for text in (part.text, part.whole)])
+    for question, some in asked.items():
+        right = [number for number, fact in enumerate(one.facts) if fact.id in one.questions[question]]
+        for part in some:
+            evidence = index.evidence(query_of(part.text, part.whole, embeddings), question)
+            yield scoring.setting(index), Case(evidence, right, 1 / len(some))
 
 
 def fit_ranking(found: list[tuple[str, Case]]) -> Iterator[tuple[str, Array]]:
@@ -115,24 +93,19 @@ def fit_ranking(found: list[tuple[str, Case]]) -> Iterator[tuple[str, Array]]:
 
 def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Array]]:
     """Each is fitted against the questions on a particular fact."""
-    particular = [
+    questions = intents(model)
+    questions["particular"] = [
         question
         for one in ledgers
-        for question, wanted in (examples(one.ledger) | one.questions).items()
-        if (wanted or one.brief or one.name in PLAYED)
-        and not _may_ask_for_the_objective(question, one.ledger.named(wanted))
+        for question, wanted in one.questions.items()
+        if reads(model, question) and not _may_ask_for_the_objective(question, one.ledger.named(wanted))
     ]
-
-    def rows(questions: list[str]) -> list[Array]:
-        asked = [
-            part.whole if not subject(part.text) else part.text for question in questions for part in parts(question)
-        ]
-        texts = [text for text in dict.fromkeys(asked) if model is MULTILINGUAL or not is_chinese(text)]
-        return list(map(scoring.intent_evidence, texts, embed_cached(model, list(map(glossed, texts)))))
-
+    rows = {}
+    for name, some in questions.items():
+        texts = [part.text if subject(part.text) else part.whole for question in some for part in parts(question)]
+        rows[name] = [scoring.intent_evidence(text, found.vector) for text, found in embed(model, texts).items()]
     for name in scoring.INTENTS[1:]:
-        others = rows([*particular, *(text for kind, texts in GENERAL.items() if kind != name for text in texts)])
-        own = rows(GENERAL[name])
+        others, own = [row for kind, some in rows.items() if kind != name for row in some], rows[name]
         choices = [Choice(np.array([0 * row, row]), [0]) for row in others]
         choices += [Choice(np.array([0 * row, row]), [1], (len(others) / len(own)) ** 0.5) for row in own]
         yield f"{name}, {model.name}", logit(choices, np.full(len(own[0]), INTENT_PENALTY))
@@ -140,9 +113,6 @@ def fit_intents(ledgers: list[Labelled], model: Model) -> Iterator[tuple[str, Ar
 
 def _may_ask_for_the_objective(question: str, facts: list[Fact]) -> bool:
     return any(fact.objective for fact in facts) and bool(OBJECTIVE.asked.search(question))
-
-
-PLAYED = {path.stem for path in HERE.glob("tuning/[pb]*/*.toml")}
 
 
 def with_long_facts(one: Labelled) -> Labelled:
@@ -157,23 +127,38 @@ def with_long_facts(one: Labelled) -> Labelled:
     return Labelled(questions, (*long, *one.facts[12:]))
 
 
+def without_examples(one: Labelled) -> Labelled:
+    return Labelled(examples(one.ledger) | one.questions, tuple(structs.replace(f, questions=()) for f in one.facts))
+
+
+def as_examples(one: Labelled) -> Labelled:
+    """With its questions made the ledger's examples, each to be left out in turn."""
+    asked = one.questions.items()
+    facts = (structs.replace(f, questions=tuple(text for text, ids in asked if f.id in ids)) for f in one.facts)
+    return Labelled(one.questions, tuple(facts))
+
+
 def tuning(model: Model) -> list[Labelled]:
-    """The multilingual model needs few English ledgers."""
-    english, played = list(labelled("tuning/english")), [*labelled("tuning/played"), *labelled("tuning/bundled")]
-    own = english if model is ENGLISH else [*english[::3], *labelled("tuning/chinese")]
-    consulted = labelled("tuning/consulted" if model is ENGLISH else "tuning/cross")
-    return [*played, *consulted, *own, *map(with_long_facts, own[::4])]
+    folders = ["english"] if model is ENGLISH else ["chinese", "cross"]
+    plain = [without_examples(one) for folder in folders for one in labelled(f"tuning/{folder}")]
+    bundled = [*bundled_examples(kept_back=True), *labelled("tuning/bundled")] if model is ENGLISH else []
+    rich = [as_examples(one) for one in plain if len(one.questions) > 2 * len(one.facts)]
+    return [*plain, *map(with_long_facts, plain[::4]), *rich, *bundled]
 
 
-def main() -> None:
-    weights: dict[str, Array] = {}
-    with one_thread():
-        for model in ENGLISH, MULTILINGUAL:
-            weights.update(fit_ranking(list(all_cases(tuning(model), model))))
-            weights.update(fit_intents(tuning(model), model))
-    lines = (f"{json.dumps(name)}: {json.dumps(values.tolist())}" for name, values in sorted(weights.items()))
+def main(names: list[str]) -> None:
+    weights = dict(scoring.weights())
+    for model in (model for model in (ENGLISH, MULTILINGUAL) if model.name in names or not names):
+        ledgers = tuning(model)
+        with one_thread():
+            fitted = [
+                *fit_ranking([case for one in ledgers for case in cases(one, model)]),
+                *fit_intents(ledgers, model),
+            ]
+        weights |= {name: values.tolist() for name, values in fitted}
+    lines = (f"{json.dumps(name)}: {json.dumps(values)}" for name, values in sorted(weights.items()))
     scoring.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -109,7 +109,7 @@ async def drain(tasks: Sequence[Task | Labelled], questions: Sequence[str], mode
 
 
 def drafts() -> list[str]:
-    ledgers = {one.name: one.ledger for one in labelled("tuning/consulted")}
+    ledgers = {one.name: one.ledger for one in labelled("tuning/english")}
     rejected: dict[bool, list[bool]] = {True: [], False: []}
     for one in tomllib.loads((HERE / "held-out/drafts.toml").read_text())["drafts"]:
         rejected[one["invented"]].append(

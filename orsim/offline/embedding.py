@@ -1,19 +1,25 @@
-"""Sentence embeddings."""
+"""Texts as vectors."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from hashlib import sha256
+from typing import NamedTuple
 from uuid import uuid4
 
 import numpy as np
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-from orsim.offline.encoders import Array, MPNet, Roberta
-from orsim.offline.models import ENGLISH, TOKENIZER, WEIGHTS, Model, fetch
+from orsim.offline.encoder import Array, Encoder, unit
+from orsim.offline.models import TOKENIZER, WEIGHTS, Model, fetch
 
-BATCH = 10  # Texts. Fewer leave the processor waiting for weights, and more waste attention on each other.
+BATCH = 12  # Texts. Fewer leave the processor waiting for weights, and more need more padding.
 _blas = cache(ThreadpoolController)
+
+
+class Embedding(NamedTuple):
+    vector: Array
+    tokens: Array  # A vector for each.
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -22,28 +28,33 @@ def one_thread() -> AbstractContextManager[object]:
     return limit
 
 
-def embed(model: Model, texts: Sequence[str]) -> Array:
+def embed(model: Model, texts: Sequence[str]) -> dict[str, Embedding]:
+    by_length = sorted(dict.fromkeys(texts), key=len)
     with one_thread():
-        return np.concatenate([encoder(model)(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)])
+        states = [rows for at in range(0, len(by_length), BATCH) for rows in encoder(model)(by_length[at : at + BATCH])]
+    return {text: Embedding(unit(rows.sum(axis=0)), unit(rows)) for text, rows in zip(by_length, states, strict=True)}
 
 
-def embed_cached(model: Model, texts: Sequence[str]) -> Array:
-    """The same, kept on disk, for texts that every run needs again."""
-    folder = fetch(model)
-    paths = {text: folder / f"{sha256(text.encode()).hexdigest()}.npy" for text in texts}
-    vectors = {}
-    for text, path in paths.items():
-        with suppress(OSError, ValueError, EOFError):
-            vectors[text] = np.load(path)
-    if missing := [text for text in paths if text not in vectors]:
-        vectors |= zip(missing, embed(model, missing), strict=True)
-    with suppress(OSError):  # A cache that is shared may be read-only.
-        for text in missing:
-            np.save(draft := folder / f"draft-{uuid4()}.npy", vectors[text])
-            draft.replace(paths[text])
-    return np.array([vectors[text] for text in texts])
+def embed_cached(model: Model, texts: Sequence[str], with_tokens: bool = False) -> Array:
+    """A row for each text and then, if asked, for each of their tokens. They are kept on disk for later runs."""
+    path = fetch(model) / f"{sha256(repr((_adapter_digest(model), texts, with_tokens)).encode()).hexdigest()}.npy"
+    try:
+        rows = np.load(path)
+    except (OSError, ValueError, EOFError):
+        found = embed(model, texts)
+        tokens = [found[text].tokens for text in texts if with_tokens]
+        rows = np.vstack([*(found[text].vector for text in texts), *tokens]).astype(np.float16)
+        with suppress(OSError):  # A cache that is shared may be read-only.
+            np.save(draft := path.with_stem(f"draft-{uuid4()}"), rows)
+            draft.replace(path)
+    return np.asarray(rows, np.float32)
 
 
 @cache
-def encoder(model: Model) -> Roberta:
-    return (MPNet if model is ENGLISH else Roberta)(fetch(model) / TOKENIZER, fetch(model) / WEIGHTS)
+def encoder(model: Model) -> Encoder:
+    return Encoder(fetch(model) / TOKENIZER, fetch(model) / WEIGHTS, model.adapter)
+
+
+@cache
+def _adapter_digest(model: Model) -> str:
+    return sha256(model.adapter.read_bytes()).hexdigest()

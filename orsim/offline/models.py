@@ -21,26 +21,31 @@ class Model(Struct, frozen=True):
     digests: tuple[str, str]  # Of each of FILES.
     megabytes: int
 
+    @property
+    def adapter(self) -> Path:
+        """What benchmarks/selector/train.py taught it about consultants' questions."""
+        return Path(__file__).with_name(f"{self.name}.npz")
+
 
 ENGLISH = Model(
     "english",
-    "sentence-transformers/all-mpnet-base-v2",
-    "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "sentence-transformers/all-MiniLM-L12-v2",
+    "a50ef00143b4d5391434df20ae11632588ac25be",
     (
-        "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
-        "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
+        "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+        "d2d541e5f101695ae495eacd867a8d025ecfe8f9674fb23aa6cf93cdb60a5542",
     ),
-    megabytes=438,
+    megabytes=134,
 )
 MULTILINGUAL = Model(
     "multilingual",
-    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2",
-    "4328cf26390c98c5e3c738b4460a05b95f4911f5",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     (
         "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
-        "b5722100700c48b74c9c199c5f39ff9493c94d1497f719e791d4bc3861d7714a",
+        "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     ),
-    megabytes=1121,
+    megabytes=480,
 )
 
 

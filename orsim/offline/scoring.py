@@ -9,7 +9,7 @@ import numpy as np
 
 from orsim.fishing import CATCH_ALL, subject, textbook_words
 from orsim.ledger import Fact
-from orsim.offline.encoders import Array
+from orsim.offline.encoder import Array
 from orsim.offline.index import Evidence, Index, Query
 from orsim.offline.models import Model
 from orsim.offline.themes import OBJECTIVE

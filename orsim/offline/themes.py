@@ -72,19 +72,3 @@ REFERS_BACK = _any_of(
     r"(?:it|its|they|them|their|those|these|one|so|then)\b|th(?:at|is|ere)\b\W*$|(?:is|does|do) th(?:at|is)\b",
     "它|这|那|其",
 )
-
-# How planners ask, whatever the business.
-SHOP_TALK = (
-    "Is there a maximum limit on capacity?",
-    "Is there a minimum amount required?",
-    "Is this allowed, or is it a hard constraint?",
-    "What does it cost, and is there a penalty?",
-    "How much time does the operation take?",
-    "Can they be assigned together or split?",
-    "Must all demand be met?",
-    "Do some items need special handling or priority?",
-    "Which resources are available, and when?",
-    "In what order must the work be scheduled?",
-    "Do I need to account for this in the plan?",
-    "Where does it start and end, and in what units?",
-)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from replays.analysis import shares
 from replays.analysis.agreement import agreements
@@ -12,6 +13,7 @@ from replays.analysis.session import analyze_session
 from replays.scoring.scoreboard import warnings
 from replays.scoring.scores import score
 from replays.state.experiment import Experiment
+from replays.state.parallel import Work, each_session
 from replays.state.run import RunState
 from replays.terminal import counted
 
@@ -20,7 +22,7 @@ def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
     from replays.analysis.statistics import statistics  # NumPy is slow to load, and one session's analysis needs none.
 
     run_state, scores = experiment.state, score(experiment.state, experiment.head)
-    sessions = [analyze_one(experiment, session) for session in run_state.sessions]
+    sessions = list(each_session(experiment, {session: _job(run_state, session) for session in run_state.sessions}))
     own: dict[str, list[tuple[str, SessionAnalysis]]] = {entrant.name: [] for entrant in run_state.settings.entrants}
     for state, session in zip(run_state.sessions.values(), sessions, strict=True):
         if state.verdicts:
@@ -48,9 +50,13 @@ def analyze(experiment: Experiment, seed: int = 0) -> Analysis:
 
 
 def analyze_one(experiment: Experiment, session: str) -> SessionAnalysis:
-    run_state, state = experiment.state, experiment.state.sessions[session]
+    return _job(experiment.state, session)(experiment.records(session))
+
+
+def _job(run_state: RunState, session: str) -> Work[SessionAnalysis]:
+    state = run_state.sessions[session]
     task, arm = run_state.tasks[state.task], run_state.entrant(state.entrant).arm
-    return analyze_session(session, experiment.records(session), task, arm, run_state.settings.quality_cap)
+    return partial(analyze_session, session, task=task, arm=arm, quality_cap=run_state.settings.quality_cap)
 
 
 def _missed(run_state: RunState, sessions: Sequence[SessionAnalysis]) -> list[MissedFact]:

@@ -1,5 +1,6 @@
 """One log or several, checked and read as one experiment."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,8 @@ from replays.settings import Entrant
 from replays.state.pooling import entrant_names, task_names
 from replays.state.run import RunState
 
+MOST_PROCESSES = 16
+
 
 class Experiment:
     """Of several logs, a session's id is `LOG:ID`, counting logs from 1. What must not be pooled is named apart."""
@@ -23,6 +26,7 @@ class Experiment:
     ) -> None:
         """`states` are those of the logs, for a reader that has folded them already."""
         self.logs = logs
+        self.processes = 1  # That may read its sessions. A library starts none, since each would run its user's script.
         run_states = states or [RunState(log.verified()) for log in logs]
         if len(logs) == 1:
             self.state, self.head = run_states[0], logs[0].head
@@ -59,9 +63,13 @@ def open_logs(paths: Sequence[Path]) -> Iterator[list[Log]]:
 
 
 @contextmanager
-def open_experiment(paths: Sequence[Path], quality_cap: float | None = None) -> Iterator[Experiment]:
+def open_experiment(
+    paths: Sequence[Path], quality_cap: float | None = None, *, every_core: bool = False
+) -> Iterator[Experiment]:
     with open_logs(paths) as logs:
-        yield Experiment(logs, quality_cap)
+        experiment = Experiment(logs, quality_cap)
+        experiment.processes = min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if every_core else 1
+        yield experiment
 
 
 def _refuse_copies(logs: Sequence[Log]) -> None:

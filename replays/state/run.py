@@ -13,6 +13,11 @@ from verifiers.verdict import Verdict
 
 Outcome = Literal["feasible", "infeasible", "not_submitted", "error", "unfinished"]
 Phase = Literal["waiting", "working", "judging", "done"]
+_SIGNS_OF_LIFE = e.ModelCalled, e.Answered, e.QuestionRefused, e.Committed
+_METERED = e.ModelCalled, e.ModelReplied, e.ModelFailed
+_IN_THE_SANDBOX = frozenset(
+    {e.CommandStarted, e.CommandFinished, e.FilesChanged}
+)  # Half of a log, and no concern here.
 
 
 class Spend(Struct):
@@ -107,9 +112,9 @@ class SessionState(Struct):
         return lost and self.due(min(max_attempts, 3))
 
     def apply(self, record: e.Record) -> None:
-        self.started |= isinstance(record.event, e.ModelCalled | e.Answered | e.QuestionRefused | e.Committed)
+        self.started |= isinstance(record.event, _SIGNS_OF_LIFE)
         match event := record.event:
-            case e.ModelCalled() | e.ModelReplied() | e.ModelFailed():
+            case _ if isinstance(event, _METERED):
                 self._meter(event)
             case e.Answered():
                 self.questions += 1
@@ -175,6 +180,8 @@ class RunState:
 
     def apply(self, record: e.Record) -> None:
         event = record.event
+        if type(event) in _IN_THE_SANDBOX:
+            return
         if record.session in self.sessions:
             state = self.sessions[record.session]
             if isinstance(event, e.ModelReplied):

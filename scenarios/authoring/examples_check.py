@@ -23,11 +23,11 @@ async def examples_check(task: Task) -> AsyncIterator[CheckResult]:
 
 
 def _leave_one_out(task: Task) -> CheckResult:
-    from orsim.offline.leave_one_out import leave_one_out
+    from orsim.offline.leave_one_out import examples, leave_one_out
 
     trials = leave_one_out(task.ledger, task.brief)
     # An example draws its fact whatever it says, so one that is a catch-all would let fishing pay.
-    faults = [f"{one.question!r} is too general" for one in trials if is_fishing(one.question, task.brief)]
+    faults = [f"{text!r} is too general" for text in examples(task.ledger) if is_fishing(text, task.brief)]
     missed = [one for one in trials if not one.wanted <= set(one.selection.facts)]
     found, drawn = len(trials) - len(missed), sum(len(one.selection.facts) for one in trials)
     required = {fact.id for fact in task.ledger.facts if fact.required}

@@ -26,7 +26,7 @@ async def solved(tester: TaskTester, draft: Draft, effort: int | None, report: R
             bound = "" if found.bound is None else f", with a bound of {found.bound:.10g}"
             report(f"{task.name}: case {case} has a reference of {found.objective:.10g}{bound}")
         draft = structs.replace(draft, references=references)
-        if task.size != "full" or not any(fact.cue for fact in task.ledger.facts):
+        if task.size != "full":
             return draft
         task, witnesses = draft.task(), dict[str, Witness]()
         for fact in (fact for fact in task.ledger.facts if fact.required):

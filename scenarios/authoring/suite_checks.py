@@ -30,9 +30,8 @@ async def suite_checks(tester: TaskTester, task: Task, every_fact: bool) -> Asyn
         if task.size == "demo":
             yield await _asking_matters(solver, mean(stated), every_fact)
         yield await _greedy(solver, mean(stated))
-        if any(fact.cue for fact in task.ledger.facts):
-            yield depth(task)
-            yield await _floor(solver)
+        yield depth(task)
+        yield await _floor(solver)
 
 
 def depth(task: Task) -> CheckResult:

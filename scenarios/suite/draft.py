@@ -13,12 +13,12 @@ from msgspec import Struct
 from scenarios.files import Files
 from scenarios.native import load_native
 from scenarios.suite.catalog import Problem, Recipe
-from scenarios.suite.facts import Table, drawn, facts_of, with_examples
+from scenarios.suite.facts import Table, recipe_facts, with_examples
 from scenarios.suite.kit import Draw
 from scenarios.task import Size, Task, Witness
 from verifiers.verifier import digest_of
 
-PRIVATE = ("future", "development", "truth")
+OUTSIDE_THE_CASE = ("future", "development", "truth")
 
 
 class Reference(Struct, frozen=True, omit_defaults=True):
@@ -60,7 +60,8 @@ class Draft(Struct, frozen=True):
 def draft(recipe: Recipe, size: Size, seed: int) -> Draft:
     """The task as this seed makes it, with no references yet."""
     manifest, generator, key = recipe.manifest(), recipe.problem.module("generator"), f"{seed} {recipe.name}"
-    facts = drawn(facts_of(recipe.problem, manifest.pop("facts", None)), size, key, manifest.pop("denied", 0))
+    facts = recipe_facts(recipe, size, seed)
+    manifest = {name: value for name, value in manifest.items() if name not in ("facts", "denied")}
     papers = Files.read(recipe.folder, *(path.name for path in recipe.folder.glob("*.md")))
     texts = {path: Template(papers.text(path)).substitute(facts.first_terms) for path in papers.contents}
     brief = texts.pop("brief.md")
@@ -85,4 +86,4 @@ def heading(problem: Problem, name: str) -> Table:
 
 def _placed(path: str, case: str) -> str:
     folder, _, rest = path.partition("/")
-    return f"{folder}/{case}/{rest}" if folder in PRIVATE else f"cases/{case}/{path}"
+    return f"{folder}/{case}/{rest}" if folder in OUTSIDE_THE_CASE else f"cases/{case}/{path}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from scenarios.files import Files
-from scenarios.suite.catalog import Problem
+from scenarios.suite.catalog import Problem, Recipe
 from scenarios.suite.inside.interview import Phrase
 from scenarios.task import Size
 
@@ -68,6 +68,13 @@ def drawn(facts: list[Table], size: Size, seed: str, denied: int = 0) -> Drawn:
     changes = [{"fact": fact["id"]} | fact["amendment"] for fact in chosen if "amendment" in fact]
     ledger = {"facts": [_worded(one, first) for one in chosen], "amendments": [_worded(one, terms) for one in changes]}
     return Drawn(ledger, first, terms)
+
+
+def recipe_facts(recipe: Recipe, size: Size, seed: int) -> Drawn:
+    manifest = recipe.manifest()
+    return drawn(
+        facts_of(recipe.problem, manifest.get("facts")), size, f"{seed} {recipe.name}", manifest.get("denied", 0)
+    )
 
 
 def phrases(problem: Problem) -> Iterator[Phrase]:

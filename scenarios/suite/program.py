@@ -75,4 +75,6 @@ def _command(job: Job) -> str:
 
 
 def _problem(task: Task) -> Problem:
-    return problems()[task.verifier.entry.removeprefix("verifiers.rules.")]
+    if problem := problem_of(task):
+        return problem
+    raise ValueError(f"no bundled solver can play {task.name}")

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from scenarios.suite.catalog import Recipe
 from scenarios.suite.draft import Draft, Reference, draft
-from scenarios.suite.facts import drawn, facts_of
+from scenarios.suite.facts import recipe_facts
 from scenarios.task import Size, TaskError, Witness
 
 BUNDLED_SEED = 0
@@ -39,7 +39,9 @@ def bundled_draft(recipe: Recipe, size: Size, stale: bool = False) -> Draft:
     references = {case: one for case, one in kept.references.items() if case in recipe.manifest()["cases"]}
     if len(references) < len(recipe.manifest()["cases"]):
         return made
-    return structs.replace(made, references=references, witnesses=kept.witnesses)
+    # An episode's old decisions would break some rule on any other data, which would pass for evidence.
+    trusted = kept.digest == made.digest or made.manifest["type"] == "static"
+    return structs.replace(made, references=references, witnesses=kept.witnesses if trusted else {})
 
 
 def store(recipe: Recipe, solved: Draft) -> None:
@@ -49,8 +51,7 @@ def store(recipe: Recipe, solved: Draft) -> None:
 
 def summary(recipe: Recipe) -> Summary:
     said, references = recipe.manifest(), _read(recipe, "full").references.values()
-    written = facts_of(recipe.problem, said.get("facts"))
-    facts = drawn(written, "full", f"{BUNDLED_SEED} {recipe.name}", said.get("denied", 0)).ledger["facts"]
+    facts = recipe_facts(recipe, "full", BUNDLED_SEED).ledger["facts"]
     gaps = [abs(1 - one.bound / one.objective) for one in references if one.bound is not None]
     gap = max(gaps) if len(gaps) == len(said["cases"]) else None
     kind = recipe.problem.scenario, said["type"], len(said["cases"]), said["problem_class"]

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from uuid import uuid4
 
 import msgspec
 import numpy as np
@@ -11,7 +12,9 @@ from benchmarks.selector.labelled import labelled
 from orsim.client import Client, ClientFault, prepare_offline
 from orsim.ledger import Fact, Ledger
 from orsim.offline import embedding, models, selector
+from orsim.offline.encoder import Encoder
 from orsim.offline.index import Index
+from orsim.offline.scoring import rank
 from orsim.refusals import CHINESE_LINES, LINES
 from tests.orsim.ledgers import BAKERY, BRIEF, PAPER, TEXT
 from tests.support import ROOT
@@ -92,13 +95,26 @@ async def test_a_ledger_in_another_language_is_refused(text):
 
 
 def test_leaving_an_example_out_is_the_same_as_never_having_had_it():
-    question, vector = "Must it rest?", embedding.embed_cached(models.ENGLISH, ["Must it rest?"])[0]
+    question = "Must it rest?"
     facts = [(*BAKERY.facts, Fact("rest", "Dough rests.", questions=("Proving?", *more))) for more in ([question], [])]
-    query = selector.query_of(question, question, {question: vector})
-    had, never = (Index(some, models.ENGLISH) for some in facts)
-    # Only the centres, which belong to no fact, still feel the example.
+    query = selector.query_of(question, question, embedding.embed(models.ENGLISH, [question]))
+    had, never = (Index(some, (), models.ENGLISH) for some in facts)
+    # Only the rarity of words, which belongs to no fact, still feels the example.
     assert had.evidence(query, question).facts == pytest.approx(never.evidence(query).facts, abs=0.1)
     assert had.evidence(query).facts != pytest.approx(never.evidence(query).facts, abs=0.1)
+
+
+def test_unanswered_examples_cast_doubt_on_a_question_like_them_and_on_no_other():
+    facts = tuple(structs.replace(fact, questions=(f"{fact.description}?",)) for fact in BAKERY.facts)
+    unanswered = "Is the oven cleaned between bakes?", "Do you sweep the oven after a bake?", "Any cleaning?"
+
+    def chances(question):
+        query = selector.query_of(question, question, embedding.embed(models.ENGLISH, [question]))
+        return [rank(Index(facts, some, models.ENGLISH), query).answerable for some in ((), unanswered)]
+
+    without, knowing = chances("Does the oven have to be cleaned between bakes?")
+    assert knowing < 0.5 < without
+    assert min(chances("How long must the oven cool down?")) > 0.8
 
 
 async def test_a_stock_question_in_other_words_draws_its_usual_answer():
@@ -118,16 +134,34 @@ async def test_the_end_of_a_long_fact_is_found():
     assert exchange.selected[0] == "f1"
 
 
-def test_the_encoder_agrees_with_the_reference_implementation_whatever_else_is_in_the_pass():
-    """The figures are from transformers and PyTorch, with mean pooling."""
-    vans = " ".join(f"Van {n} carries crates of milk to the shop." for n in range(12))
-    short, long = embedding.embed(models.ENGLISH, ["How full can the kiln be?", vans])
-    assert short[:4] == pytest.approx([-0.026, -0.0533, -0.0033, 0.0227], abs=1e-3)
-    assert long[:4] == pytest.approx([0.0003, -0.0194, -0.0264, 0.0404], abs=1e-3)
+@pytest.mark.parametrize(
+    ("model", "text", "short", "long"),
+    [
+        (models.ENGLISH, "How full can the kiln be?", [0.3073, 0.3697, -0.3087], [0.0988, 0.0697, -0.1358]),
+        (models.MULTILINGUAL, "窑最多能装多满", [0.2044, 0.0728, -0.0422], [0.4069, 0.0915, 0.1389]),
+    ],
+    ids=["english", "multilingual"],
+)
+def test_the_encoder_agrees_with_the_reference_implementation_whatever_else_is_in_the_pass(model, text, short, long):
+    """The figures are from transformers and PyTorch, with mean pooling and no adapter."""
+    encoder = Encoder(*(models.fetch(model) / name for name in models.FILES))
+    vans = " ".join(f"Van {n} carries crates of milk to the shop." for n in range(6))
+    assert [rows.mean(axis=0)[:3] for rows in encoder([text, vans])] == [
+        pytest.approx(short, abs=2e-3),
+        pytest.approx(long, abs=2e-3),
+    ]
 
 
 def test_a_text_with_more_tokens_than_the_models_have_positions_is_cut_short():
-    assert np.linalg.norm(embedding.embed(models.ENGLISH, ["van " * 1000])) == pytest.approx(1, abs=1e-4)
+    [found] = embedding.embed(models.ENGLISH, ["van " * 1000]).values()
+    assert np.linalg.norm(found.vector) == pytest.approx(1, abs=1e-4)
+
+
+def test_vectors_kept_for_one_adapter_do_not_serve_another(monkeypatch):
+    before = embedding.embed_cached(models.ENGLISH, ("How full can the kiln be?",))
+    monkeypatch.setattr(embedding, "_adapter_digest", lambda _: uuid4().hex)
+    monkeypatch.setattr(embedding, "encoder", lambda model: Encoder(*(models.fetch(model) / n for n in models.FILES)))
+    assert embedding.embed_cached(models.ENGLISH, ("How full can the kiln be?",)) != pytest.approx(before, abs=0.01)
 
 
 def test_the_fit_recovers_known_odds():

@@ -220,3 +220,14 @@ def test_only_the_longest_texts_are_cut_and_say_so(tmp_path, monkeypatch):
     assert command[1] == short
     assert re.fullmatch("firstx+\n.*characters left out.*\nx+last", output[1])
     assert 3000 < len(output[1]) < 4000
+
+
+def test_a_page_is_the_same_when_its_sessions_are_shared_among_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr("replays.state.parallel.WORTH_SHARING", 0)
+    log, made = write_log(tmp_path / "made-up.db", made_up_run(3, 2, 2, 12)), []
+    for processes in 1, 2:
+        with open_experiment([log]) as experiment:
+            experiment.processes = processes
+            scores, analysis = score(experiment.state, experiment.head), analyze(experiment)
+            made.append((analysis, list(packing.packed(experiment, scores, analysis))))
+    assert made[0] == made[1] and len(made[0][1]) == 3 + 12 + 1

@@ -3,16 +3,18 @@
 import zlib
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import structs
 
 from replays import events as e
-from replays.analysis.results import Analysis
+from replays.analysis.results import Analysis, Milestone
 from replays.scoring.scores import Scores
 from replays.state.experiment import Experiment
+from replays.state.parallel import each_session
 from replays.state.run import SessionState
 from replays.state.workspace import plan_path
 from replays.views.replay.cards import ENDINGS, Block, blocks, title
@@ -25,33 +27,43 @@ SHORTEST, LONGEST = 400, 40_000  # The bounds on the length to which a text is c
 
 
 def packed(experiment: Experiment, scores: Scores, analysis: Analysis) -> Iterator[tuple[str, str]]:
-    """Each task's facts each session and the index of sessions, with the id by which the page finds it."""
+    """Each task's facts, each session and the index of sessions, with the id by which the page finds it."""
     run_state, findings = experiment.state, _findings(analysis)
     numbers = {name: number for number, name in enumerate(run_state.tasks)}
     for name, task in run_state.tasks.items():
-        yield f"task-{numbers[name]}", _pack(task.ledger.facts)
-    index = []
+        yield f"task-{numbers[name]}", _pack([structs.replace(fact, questions=()) for fact in task.ledger.facts])
+    jobs, allowance = {}, PAGE_TEXT // max(1, len(scores.sessions))
     for score in scores.sessions:
-        steps = Steps(experiment.records(score.id))
-        steps.mark_stages(analysis.milestones.get(score.id, ()))
-        steps.mark_candidates(findings[score.id]["candidates"])
-        session: dict[str, object] = {
+        known = findings[score.id] | {
             "score": score,
             "task": numbers[score.task],
             "arm": run_state.entrant(score.entrant).arm,
-        }
-        disclosures, own = list(_disclosures(steps)), steps.counted()
-        session |= {
-            "steps": _steps(steps, PAGE_TEXT // len(scores.sessions)),
-            "disclosures": disclosures,
-            "notices": [step.event for step in own if isinstance(step.event, e.FactAmended)],
-            # Their words are in the steps.
-            "exchanges": [_decision(step.number, step.event) for step in own if isinstance(step.event, e.Answered)],
             "undelivered": _undelivered(run_state.sessions[score.id]),
         }
-        yield f"session-{score.id}", _pack(session | findings[score.id])
-        index.append(entry(score, run_state.tasks[score.task], findings[score.id], {fact for fact, *_ in disclosures}))
+        jobs[score.id] = partial(_session, known, analysis.milestones.get(score.id, ()), allowance)
+    index = []
+    for score, (session, facts) in zip(scores.sessions, each_session(experiment, jobs), strict=True):
+        yield f"session-{score.id}", session
+        index.append(entry(score, run_state.tasks[score.task], findings[score.id], facts))
     yield "index", _pack(index)
+
+
+def _session(
+    known: dict[str, Any], milestones: Sequence[Milestone], allowance: int, records: Iterable[e.Record]
+) -> tuple[str, set[str]]:
+    """What is `known` of a session with what its records add, packed, and the facts that came up in it."""
+    steps = Steps(records)
+    steps.mark_stages(milestones)
+    steps.mark_candidates(known["candidates"])
+    disclosures, own = list(_disclosures(steps)), steps.counted()
+    session = known | {
+        "steps": _steps(steps, allowance),
+        "disclosures": disclosures,
+        "notices": [step.event for step in own if isinstance(step.event, e.FactAmended)],
+        # Their words are in the steps.
+        "exchanges": [_decision(step.number, step.event) for step in own if isinstance(step.event, e.Answered)],
+    }
+    return _pack(session), {fact for fact, *_ in disclosures}
 
 
 def _decision(step: int, event: e.Answered) -> dict[str, object]:
