@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import date
-from math import ceil, inf
+from math import ceil, fsum, inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +38,9 @@ class Store:
         self.mean, self.variance = self._demand(case)
         weeks, inspected = self._lead_times(case), self.family == term("inspected_family", "")
         self.lead = np.array([weeks[name] for name in self.supplier]) + inspected * term("inspection_weeks", 0)
+        self._weekly_value = by_supplier(self.supplier, self.mean * self.labels("unit_cost").astype(float))
+        litres = by_supplier(self.supplier, self.mean * self.litres)
+        self._suppliers_litres = np.array([litres[name] for name in self.supplier])
         self._perishable = set(self.supplier[self.family == "batteries"]) if term("fresh_batteries") else set()
 
     def labels(self, column: str) -> Array:
@@ -52,10 +55,12 @@ class Store:
     def cycle_cost(self, supplier: str, cycle: int) -> float:
         row, term = self.suppliers[supplier], self.terms.get
         carriage = term("carriage_pounds" if row["origin"] == "UK" else "import_pounds", 0)
+        carriage += (cycle * self._weekly_value[supplier] > term("secure_value", inf)) * term("secure_pounds", 0)
         return float(carriage * YEAR / cycle + (cycle != int(row["present_cycle"])) * term("change_pounds", 0))
 
     def audit(self, cycles: Array | int) -> Audit:
-        return audit(self.mean, self.variance, self.lead, cycles)
+        in_yard = cycles * self._suppliers_litres > self.terms.get("yard_litres", inf)
+        return audit(self.mean, self.variance, self.lead + in_yard, cycles)
 
     def _demand(self, case: Path) -> tuple[Array, Array]:
         term = self.terms.get
@@ -91,6 +96,11 @@ class Store:
                 (date.fromisoformat(row["received"]) - date.fromisoformat(row["ordered"])).days
             )
         return {name: ceil(sum(taken) / (7 * len(taken))) for name, taken in days.items()}
+
+
+def by_supplier(suppliers: Array, amounts: Array) -> dict[str, float]:
+    """The total of an amount for each part."""
+    return {name: fsum(amounts[suppliers == name]) for name in np.unique(suppliers).tolist()}
 
 
 def audit(mean: Array, variance: Array, lead: Array, cycles: Array | int) -> Audit:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
 
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
-from verifiers.rules.spare_levels_data import ISSUE, WEEKS, Array, audit
+from verifiers.rules.spare_levels_data import ISSUE, WEEKS, Array, audit, by_supplier
 
 Record = dict[str, Any]
 FAMILIES = ("doors", "controls", "brakes", "ropes", "drives", "fittings")
@@ -33,19 +33,26 @@ def generate(draw: Draw) -> dict[str, bytes]:
         renumbered[n] = dice.choice([0, 0, 30]), dice.randint(45, 90)
     chains = [names[n, step : step + 2] for n in changed for step in (0, 1) if renumbered[n, step]]
     issues, weekly = _issues(draw, parts, names, renumbered)
-    litres, lines = _plain_plan(draw, parts, weekly)
-    hours = ceil(lines / terms["clerk_lines"])
+    mean, variance = _moments(parts, weekly)
+    for total, each in ("weekly_litres", "litres"), ("weekly_value", "unit_cost"):
+        totals = by_supplier(np.array([part["supplier"] for part in parts]), mean * [part[each] for part in parts])
+        for one in suppliers:
+            one[total] = totals[one["supplier"]]
+    litres, lines = _plain_plan(draw, parts, mean, variance)
+    racking, hours = 10 * ceil(10.3 * litres / terms["usable_pct"]), ceil(lines / terms["clerk_lines"])
     receipts = [row for one in suppliers for row in _receipts(draw, one, [p for p in parts if p["source"] is one])]
     booked = (round(hours * terms["clerk_lines"] * min(1, dice.uniform(0.85, 1.1))) for _ in range(WEEKS))
     return {
         "parts.csv": csv_file([_without(part, "source", "rate", "most") for part in parts]),
-        "suppliers.csv": csv_file([_without(one, "days", "batteries") for one in suppliers]),
+        "suppliers.csv": csv_file(
+            [_without(one, "days", "batteries", "weekly_litres", "weekly_value") for one in suppliers]
+        ),
         "issues.csv": issues,
         "supersessions.csv": csv_file([{"old_part": old, "new_part": new} for old, new in sorted(map(tuple, chains))]),
         "receipts.csv": csv_file(sorted(receipts, key=lambda row: row["ordered"])),
-        "invoices.csv": csv_file([_invoice(draw, one) for one in suppliers * 3]),
+        "invoices.csv": csv_file([_invoice(draw, one) for week in range(16) for one in _due(suppliers, week)]),
         "goods_in_log.csv": csv_file([{"week": week, "lines_booked": lines} for week, lines in enumerate(booked, 1)]),
-        "store.json": json_file({"racking_litres": 10 * ceil(10 * litres / terms["usable_pct"]), "clerk_hours": hours}),
+        "store.json": json_file({"racking_litres": racking, "clerk_hours": hours}),
         "emails.txt": EMAILS,
     }
 
@@ -123,22 +130,29 @@ def _issues(draw: Draw, parts: list[Record], names: Array, renumbered: Array) ->
     return f"{','.join(ISSUE)}\n{text}".encode(), weekly
 
 
-def _plain_plan(draw: Draw, parts: list[Record], weekly: Array) -> tuple[float, float]:
+def _moments(parts: list[Record], weekly: Array) -> Array:
+    known = [weeks[part["listed_week"] - 1 :] for weeks, part in zip(weekly, parts, strict=True)]
+    return np.array([[weeks.mean(), weeks.var(ddof=1)] for weeks in known]).T
+
+
+def _plain_plan(draw: Draw, parts: list[Record], mean: Array, variance: Array) -> tuple[float, float]:
     """The litres and the weekly lines of a plan in which every part meets its family's target by itself."""
     term = draw.terms.get
-    known = [weeks[part["listed_week"] - 1 :] for weeks, part in zip(weekly, parts, strict=True)]
-    mean, variance = np.array([[weeks.mean(), weeks.var(ddof=1)] for weeks in known]).T
-    lead = [ceil(one["source"]["days"] / 7) + _inspection_weeks(draw, one) for one in parts]
     fortnightly = {one["supplier"] for one in parts if one["family"] == "batteries"}
     cycles = [2 if one["supplier"] in fortnightly else 4 for one in parts]
+    lead = [
+        ceil(one["source"]["days"] / 7) + _weeks_to_shelf(draw, one, n) for one, n in zip(parts, cycles, strict=True)
+    ]
     found = audit(mean, variance, np.array(lead), np.array(cycles))
     target = np.array([term("vital_pct" if one["criticality"] == term("vital_code") else "fill_pct") for one in parts])
     levels = (found.unsupplied > (mean * (1 - target / 100))[:, None] + 1e-9).sum(axis=1)
     return round(float(levels @ [one["litres"] for one in parts]), 1), round(float(found.lines.sum()), 1)
 
 
-def _inspection_weeks(draw: Draw, part: Record) -> int:
-    return int((part["family"] == draw.terms.get("inspected_family")) * draw.terms.get("inspection_weeks", 0))
+def _weeks_to_shelf(draw: Draw, part: Record, cycle: int) -> int:
+    term = draw.terms.get
+    in_yard = cycle * part["source"]["weekly_litres"] > term("yard_litres", inf)
+    return int(in_yard + (part["family"] == term("inspected_family")) * term("inspection_weeks", 0))
 
 
 def _receipts(draw: Draw, supplier: Record, parts: list[Record]) -> Iterator[Record]:
@@ -150,12 +164,17 @@ def _receipts(draw: Draw, supplier: Record, parts: list[Record]) -> Iterator[Rec
         days = {
             "ordered": ordered,
             "received": received,
-            "shelved": received + timedelta(7 * _inspection_weeks(draw, part)),
+            "shelved": received + timedelta(7 * _weeks_to_shelf(draw, part, supplier["present_cycle"])),
         }
         yield {"supplier": supplier["supplier"], "part": part["part"]} | {key: str(day) for key, day in days.items()}
 
 
+def _due(suppliers: list[Record], week: int) -> list[Record]:
+    return [one for number, one in enumerate(suppliers) if (week + number) % one["present_cycle"] == 0]
+
+
 def _invoice(draw: Draw, supplier: Record) -> Record:
-    goods = draw.dice.randint(300, 9000)
+    goods = round(supplier["present_cycle"] * supplier["weekly_value"] * draw.dice.uniform(0.8, 1.2))
     carriage = draw.terms["carriage_pounds" if supplier["origin"] == "UK" else "import_pounds"]
+    carriage += (goods > draw.terms["secure_value"]) * draw.terms["secure_pounds"]
     return {"supplier": supplier["supplier"], "goods": goods, "invoiced": goods + carriage}
