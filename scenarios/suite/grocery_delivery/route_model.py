@@ -175,9 +175,9 @@ def excess(amount: float, limit: float) -> float:
 
 @lean
 def load_cost(weights: Any, vehicle: Vehicle, first: float, second: float, kg: float, frozen: float) -> float:
-    share: float = weights[SPACES] * (excess(first, vehicle.spaces) + excess(second, vehicle.spaces))
+    share = weights[SPACES] * (excess(first, vehicle.spaces) + excess(second, vehicle.spaces))
     share += weights[KG] * excess(kg, vehicle.kg) + weights[FROZEN] * excess(frozen, vehicle.frozen)
-    return vehicle.rate * (1 + share)
+    return float(vehicle.rate * (1 + share))
 
 
 @lean
@@ -189,7 +189,7 @@ def driving_cost(weights: Any, vehicle: Vehicle, km: float, first_km: float, lon
 @lean
 def guidance(weights: Any, special: int) -> float:
     """A dearer vehicle costs the same for one special stop as for ten. This slope leads the search to that step."""
-    return weights[GUIDANCE] * (special / (special + 2) - 0.75) if special else 0.0  # type: ignore[no-any-return]
+    return weights[GUIDANCE] * (special / (special + 2) - 0.75) if special else 0.0
 
 
 @lean

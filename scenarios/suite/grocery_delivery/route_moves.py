@@ -35,7 +35,7 @@ def changed(day: Day, route: Route) -> None:
 @lean
 def price(day: Day, stop: Stop) -> float:
     """What leaving it out costs the search."""
-    return stop.price if stop.price < inf else day.weights[UNSERVED] * day.vehicles[0].rate / 2  # type: ignore[no-any-return]
+    return stop.price if stop.price < inf else day.weights[UNSERVED] * day.vehicles[0].rate / 2
 
 
 @lean
@@ -43,13 +43,16 @@ def ruin(day: Day, free: Any) -> int:
     """Cut strings of stops out of the routes around one order. They, and some unrouted orders, go into `free`."""
     count, strings, unrouted = 0, 2 + below(3), below(4)
     longest, specials = 3 if below(3) else 6 if below(4) else 12, below(10) == 0
+    whole = below(len(day.stops)) < 5  # On a small day, emptying a route is the quickest way to save a vehicle.
     for order in day.nearest[1 + below(len(day.stops) - 1)]:
         number = day.stops[order].route
         if number == -1 and unrouted:
             free[count], count, unrouted, day.stops[order].route = order, count + 1, unrouted - 1, -2
         elif number >= 0 and not day.routes[number].touched and below(6):
-            count = _cut(day, day.routes[number], order, 1 + below(longest), specials, free, count)
-            strings, specials = strings - 1, False
+            count = _cut(
+                day, day.routes[number], order, 99 * WIDTH if whole else 1 + below(longest), specials, free, count
+            )
+            strings, specials, whole = strings - 1, False, False
             if not strings:
                 break
     for order in range(1, len(day.stops)):

@@ -17,7 +17,7 @@ STEPS_PER_SECOND = 70_000
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     model = Model(Day(case, terms))
     seeded(seed)
-    schedule = steps(STEPS_PER_SECOND, effort, least=1500), (2.0 if effort < 8 else 8.0) if start else 16.0, 0.6
+    schedule = steps(STEPS_PER_SECOND, effort, least=2400), (2.0 if effort < 8 else 8.0) if start else 16.0, 0.6
     return model.plan(searched(model.routing, model.tours(start) if start else [], schedule))
 
 

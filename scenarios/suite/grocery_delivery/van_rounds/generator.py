@@ -5,7 +5,7 @@ from random import Random
 
 from scenarios.suite.kit import Draw, clock, csv_file, emails, json_file
 from verifiers.rules import van_rounds_data as data
-from verifiers.rules.kit import Row, keyed, minutes
+from verifiers.rules.kit import Row, Terms, keyed, minutes
 from verifiers.rules.van_rounds import Route, breaches, cost_of
 
 VANS = [
@@ -166,7 +166,24 @@ def _routes(draw: Draw, rows: list[Row], postcodes: dict[str, Row], fleet: list[
             now = list(data.timetable(route.start, route.stops, terms))[-2].began
             waiting.remove(route.stops[-1])
         if route.stops:
-            yield route
+            yield (
+                _ending_near(route, waiting, terms)
+                if draw.dice.random() < (0.95 if _in_waves(draw) else 0.8)
+                else route
+            )
+
+
+def _ending_near(route: Route, waiting: list[data.Order], terms: Terms) -> Route:
+    """The planners avoid a far finish where they can: they leave a near stop to last, or swap one in."""
+    *rest, last = route.stops
+    ready = [one for one in waiting if one.ready <= route.start and one.closes >= last.opens and not last.urgent]
+    for near in (one for one in [last, *reversed(rest), *ready] if not data.run_home_fee(one, terms)):
+        kept = [one for one in route.stops if one is not near] if near in route.stops else rest
+        if not any(breaches(changed := route._replace(stops=[*kept, near]), terms)):
+            if near in waiting:
+                waiting[waiting.index(near)] = last
+            return changed
+    return route
 
 
 def _tracked(draw: Draw, route: Route) -> Iterator[Row]:

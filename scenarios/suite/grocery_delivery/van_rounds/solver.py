@@ -23,7 +23,8 @@ Departure = tuple[Vehicle, Sequence[str]]
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
-    hot = (0.8 if effort < 8 else 2.5) if start else 6.0
+    # A very short search cannot try smaller fleets, so it needs the heat to find them.
+    hot = (0.8 if effort < 8 else 2.5) if start else 6.0 if effort > 1 else 15.0
     return _day(case, terms, (steps(STEPS_PER_SECOND, effort, least=1500), hot, 0.25), seed, start)
 
 
