@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verifiers.rules.kit import COUNT, LARGEST, Number, Plan, Terms, Violations, exceeds, shaped
-from verifiers.rules.night_vans_data import DEPOT, Night, shortfall
+from verifiers.rules.night_vans_data import DEPOT, Night, porter_fee, shortfall, strap_minutes
 
 RULES = {
     "service": "CON",
@@ -49,6 +49,7 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
         cost += float(night.vans[route["vehicle"]]["night_rate"])
         cost += terms.get("cost_per_km", 0) * sum(night.km(*leg) for leg in pairwise([DEPOT, *names, DEPOT]))
         cost += terms.get("zone_charge", 0) * any(night.stations[name].in_zone for name in names)
+        cost += porter_fee(route["load"] - sum(stop["change"] for stop in route["stops"]), terms)
     changes = _changes(routes)
     for name, station in night.stations.items():
         if not station.closed:
@@ -76,7 +77,8 @@ def _route(night: Night, route: Plan) -> Violations:
     if usable > min(spaces, term("spare_bikes", inf)):
         yield "load" if usable > spaces else "spares", f"it sets out with {usable} bikes"
     for stop in route["stops"]:
-        now, at = now + pace * night.km(at, stop["station"]), stop["station"]
+        km = night.km(at, stop["station"])
+        now, straps, at = now + pace * km, 0 if at == DEPOT else strap_minutes(km, night.terms), stop["station"]
         station = night.stations[at]
         usable, faulty = usable - stop["change"], faulty + station.faulty
         if not 0 <= usable <= spaces - faulty:
@@ -85,6 +87,6 @@ def _route(night: Night, route: Plan) -> Violations:
             yield "trailer", f"a trailer cannot stop at {at}"
         if exceeds(now, station.latest):
             yield "quiet", f"it reaches {at} after {now:g} minutes"
-        now += station.minutes
+        now += station.minutes + straps
     if exceeds(lasts := now + pace * night.km(at, DEPOT), 60 * term("shift_hours", inf)):
         yield "shift", f"it lasts {lasts:g} minutes"

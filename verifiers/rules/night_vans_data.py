@@ -76,6 +76,15 @@ def stop_minutes(site: Row, terms: Terms) -> float:
     return float(terms.get("stop_min", 0) + (terms["slow_min"] if site["site"] == terms.get("slow_site") else 0))
 
 
+def strap_minutes(km: float, terms: Terms) -> float:
+    """What a call gains by being this far from the station before it."""
+    return float(terms["strap_min"] if km > terms.get("strap_km", inf) else 0)
+
+
+def porter_fee(brought_back: int, terms: Terms) -> float:
+    return float(terms.get("porter_fee", 0) * max(0, brought_back - terms.get("rack_bikes", 0)))
+
+
 def latest_arrival(site: Row, terms: Terms) -> float:
     return float(terms["quiet_min"] if site["site"] == terms.get("quiet_site") else inf)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from verifiers.rules.kit import COUNT, LARGEST, Number, Plan, Row, Terms, document, exceeds, shaped, table
-from verifiers.rules.station_moves_data import Scheme, importance, lifts_a_bike, trike_load
+from verifiers.rules.station_moves_data import Scheme, importance, lifts_a_bike, run_pay, trike_load
 
 RULES = {
     "service": "CON",
@@ -110,39 +110,41 @@ class Town:
         self._change(dict(changes), {"runs": runs})
         ridden = sum(scheme.km(run) for one in self.earlier for run in one["runs"])
         self._require(not exceeds(ridden, term("day_km", inf)), "mileage", f"the trikes have gone {ridden:g} km")
-        return float(sum(term("run_cost", 0) + term("run_km_cost", 0) * scheme.km(run) for run in runs))
+        return sum(run_pay(scheme.km(run), run["bikes"], self.terms) for run in runs)
 
     def crews(self, decision: Any) -> float:
         scheme, term, changes = self.scheme, self.terms.get, self._through_store(decision)
         districts, tired = dict[str, list[int]](), scheme.tired(self.earlier)
         for name, change in changes.items():
             station = scheme.stations[name]
-            districts.setdefault(station["district"], []).append(abs(change) * lifts_a_bike(station, self.terms))
+            districts.setdefault(station["district"], []).append(change * lifts_a_bike(station, self.terms))
         self._require(len(districts) <= term("crews", inf), "crews", f"{len(districts)} districts are worked")
-        for name, lifts in districts.items():
+        for name, calls in districts.items():
+            lifts = sum(map(abs, calls)) + term("restack_lifts", 0) * (min(calls) < 0 < max(calls))
             self._require(name not in tired, "nights-running", f"{name} is worked on too many nights running")
-            self._require(len(lifts) <= term("crew_stops", inf), "crew-stops", f"{name} has {len(lifts)} calls")
-            self._require(sum(lifts) <= term("crew_lifts", inf), "crew-lifts", f"{name} has {sum(lifts)} lifts")
+            self._require(len(calls) <= term("crew_stops", inf), "crew-stops", f"{name} has {len(calls)} calls")
+            self._require(lifts <= term("crew_lifts", inf), "crew-lifts", f"{name} has {lifts} lifts")
+        call_costs = sum(scheme.call_cost(name, self.earlier) for name in changes)
         self._change(changes, {"changes": changes})
-        return float(sum(scheme.crew_fee(name, self.round) for name in districts) + len(changes) * term("call_cost", 0))
+        return sum(scheme.crew_fee(name, self.round) for name in districts) + call_costs
 
     def lorries(self, decision: Any) -> float:
         term, valets = self.terms.get, sorted(set(shaped(decision, {"valets": [self.ids]})["valets"]))
         changes, opened = self._through_store(decision), set(valets) - set(self.valets)
         for name, change in changes.items():
             self._require(change % term("cage_bikes", 1) == 0, "cages", f"{name} changes by {change} bikes")
-        moved = sum(map(abs, changes.values()))
-        self._require(moved <= term("lorry_bikes", inf), "lorry", f"{moved} bikes are dropped or collected")
+        moved = sum(map(abs, changes.values())) + len(opened) * term("barrier_bikes", 0)
+        self._require(moved <= term("lorry_bikes", inf), "lorry", f"the lorries handle as much as {moved} bikes")
         self._require(len(valets) <= term("valet_teams", inf), "valets", f"there are {len(valets)} valets")
         for name in valets:
             wide = float(self.scheme.stations[name]["footway_m"]) >= term("footway_m", 0)
             self._require(wide, "footway", f"{name} is too narrow for a valet")
         for name in sorted(self.scheme.booked(self.earlier)):
             self._require(name in valets, "booking", f"{name} loses its valet early")
-        self.valets = valets
+        self.valets, call_costs = valets, sum(self.scheme.call_cost(name, self.earlier) for name in changes)
         self._change(changes, {"changes": changes, "valets": valets})
         valet_costs = len(valets) * term("valet_cost", 0) + len(opened) * term("opening_fee", 0)
-        return float(valet_costs + len(changes) * term("call_cost", 0))
+        return float(valet_costs + call_costs)
 
     def risk(self, outlooks: list[Row]) -> float:
         losses = {outlook["outlook"]: self._losses(outlook) for outlook in outlooks}

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import inf
 from pathlib import Path
 
-from verifiers.rules.kit import Plan, Row, Terms, corrected, document, keyed, table
+from verifiers.rules.kit import Plan, Row, Terms, corrected, document, exceeds, keyed, table
 
 
 class Scheme:
@@ -36,7 +36,12 @@ class Scheme:
         return shut | {name: rule for name, row in self.stations.items() if (rule := ban(row, period, self.terms))}
 
     def km(self, run: Plan) -> float:
-        return float(self.lanes[run["from"]][run["to"]])
+        rise = int(self.stations[run["to"]]["height_m"]) - int(self.stations[run["from"]]["height_m"])
+        return ridden_km(float(self.lanes[run["from"]][run["to"]]), rise, self.terms)
+
+    def call_cost(self, station: str, earlier: Sequence[Plan]) -> float:
+        again = bool(earlier) and station in earlier[-1]["changes"]
+        return float(self.terms.get("call_cost", 0) + again * self.terms.get("call_back_fee", 0))
 
     def riders(self, round: int) -> int:
         row = self.periods[round - 1]
@@ -83,6 +88,17 @@ def ban(station: Row, period: str, terms: Terms) -> str | None:
 
 def lifts_a_bike(station: Row, terms: Terms) -> int:
     return 2 if station["site"] == terms.get("steps_site") else 1
+
+
+def ridden_km(km: float, rise: float, terms: Terms) -> float:
+    return (
+        round(km + terms["way_round_km"], 2) if "way_round_km" in terms and -rise > terms["steep_m_per_km"] * km else km
+    )
+
+
+def run_pay(km: float, bikes: int, terms: Terms) -> float:
+    bonus = terms.get("hard_run_bonus", 0) * exceeds(bikes * km, terms.get("hard_bike_km", inf))
+    return float(terms.get("run_cost", 0) + terms.get("run_km_cost", 0) * km + bonus)
 
 
 def trike_load(rise: float, terms: Terms) -> int:

@@ -67,7 +67,7 @@ def _lorries(scheme, state, terms):
     wide = [name for name, row in scheme.stations.items() if float(row["footway_m"]) >= terms["footway_m"]]
     yield from (("closure", {"changes": {name: -cage}}) for name in barred)
     yield "lorry", {"changes": {name: -(bikes[name] // cage * cage) for name in free}}
-    yield "valets", {"valets": wide}
+    yield from (("valets", {"valets": sorted({*scheme.booked(state["earlier"]), *wide[:count]})}) for count in (1, 2))
     yield "booking", {"valets": []}
     yield "footway", {"valets": [name for name in bikes if name not in wide][:1]}
     for name in free:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from math import inf
+from itertools import pairwise
+from math import fsum, inf
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenarios.suite.bike_sharing.city import City, Record
 from scenarios.suite.kit import Draw, clock, csv_file, emails, json_file
-from verifiers.rules.night_vans_data import DEPOT, latest_arrival, stop_minutes
+from verifiers.rules.night_vans_data import DEPOT, latest_arrival, porter_fee, stop_minutes, strap_minutes
 
 Ints = NDArray[np.int64]
 MORNINGS = {"sunday": "2026-09-21", "wednesday": "2026-09-24"}
@@ -43,6 +44,8 @@ def common(draw: Draw) -> dict[str, bytes]:
     renumbered = {name: f"S{700 + number}" for number, name in enumerate(moved)}
     available = (16, 3) if draw.full else (5, 1)
     columns = "vehicle", "trailer", "bike_spaces", "night_rate", "available"
+    trips = b"".join(_trips(scheme, draw, notes, renumbered))
+    past = [one for day in days[-28:] for one in _van_nights(scheme, draw, day)]
     return {
         "stations.csv": csv_file(list(scheme.sites.values())),
         "vans.csv": csv_file(
@@ -52,9 +55,9 @@ def common(draw: Draw) -> dict[str, bytes]:
         "history/council_letter.txt": emails(("2026-07-06", "Highways", "Unserviceable cycles", COUNCIL)),
         "history/days.csv": csv_file([{"date": day, "note": note} for day, note in notes.items()]),
         "history/renumbered.csv": csv_file([{"old": old, "new": new} for new, old in renumbered.items()]),
-        "history/trips.csv": b"date,trip,started,ended,from,to,account\n"
-        + b"".join(_trips(scheme, draw, notes, renumbered)),
-        "history/van_calls.csv": csv_file([call for day in days[-28:] for call in _calls(scheme, draw, day)]),
+        "history/trips.csv": b"date,trip,started,ended,from,to,account\n" + trips,
+        "history/van_calls.csv": csv_file([call for calls, _ in past for call in calls]),
+        "history/van_costs.csv": csv_file([cost for _, cost in past]),
     }
 
 
@@ -113,22 +116,36 @@ def _lines(fields: list[tuple[str, Ints, int]], last_letter: Ints) -> bytes:
     return np.array(np.broadcast_arrays(*columns, ord(","), last_letter, ord("\n")), dtype=np.uint8).T.tobytes()
 
 
-def _calls(scheme: Scheme, draw: Draw, day: date) -> Iterator[Record]:
-    """Two of a night's vans, each driving to the nearest station on its list that it can still serve."""
-    dice, terms, pace = draw.dice, draw.terms, draw.terms["minutes_per_km"]
-    for vehicle, trailer, _, _ in VANS:
+def _van_nights(scheme: Scheme, draw: Draw, day: date) -> Iterator[tuple[list[Record], Record]]:
+    """Two of a night's vans, with their calls and costs. Most drivers leave what they can at their last call."""
+    dice, terms = draw.dice, draw.terms
+    for vehicle, trailer, spaces, rate in VANS:
         sites = [site for site in scheme.sites.values() if dice.random() < 0.5]
         sites = [site for site in sites if trailer == "N" or site["kerb"] != terms.get("no_trailer_code")]
-        van = {"night": day, "vehicle": vehicle, "set_out_with": terms["spare_bikes"] - dice.choice([0, 0, 0, 1, 3])}
-        at, now = DEPOT, 0.0
-        while sites:
-            site = min(sites, key=lambda site: scheme.km(at, site["station"]))
-            sites.remove(site)
-            arrives = now + pace * scheme.km(at, site["station"])
-            leaves = arrives + stop_minutes(site, terms)
-            if leaves + pace * scheme.km(site["station"], DEPOT) > 60 * terms.get("shift_hours", inf):
-                break
-            if arrives <= latest_arrival(site, terms):
-                at, now = site["station"], leaves
-                arrived, left = (clock(int(SETS_OUT + time) % 1440) for time in (arrives, leaves))
-                yield van | {"station": at, "arrived": arrived, "left": left}
+        van, load = {"night": day, "vehicle": vehicle}, terms["spare_bikes"] - dice.choice([0, 0, 0, 1, 3])
+        visits, calls, start = list(_visits(scheme, draw, sites)), [], {"set_out_with": load}
+        for visit in visits:
+            emptied = visit is visits[-1] and dice.random() < 0.75
+            after = dice.randint(0, terms["rack_bikes"] if emptied else min(spaces, 14))
+            calls.append(van | start | visit | {"change": load - after})
+            load = after
+        if visits:
+            tour = [DEPOT, *(visit["station"] for visit in visits), DEPOT]
+            km = round(fsum(scheme.km(*leg) for leg in pairwise(tour)), 2)
+            yield calls, van | {"km": km, "cost": round(rate + terms["cost_per_km"] * km + porter_fee(load, terms), 2)}
+
+
+def _visits(scheme: Scheme, draw: Draw, sites: list[Record]) -> Iterator[Record]:
+    """The van drives to the nearest station on its list that it can still serve."""
+    terms, pace, at, now = draw.terms, draw.terms["minutes_per_km"], DEPOT, 0.0
+    while sites:
+        site = min(sites, key=lambda site: scheme.km(at, site["station"]))
+        sites.remove(site)
+        arrives = now + pace * (km := scheme.km(at, site["station"]))
+        leaves = arrives + stop_minutes(site, terms) + (0 if at == DEPOT else strap_minutes(km, terms))
+        if leaves + pace * scheme.km(site["station"], DEPOT) > 60 * terms.get("shift_hours", inf):
+            break
+        if arrives <= latest_arrival(site, terms):
+            at, now = site["station"], leaves
+            arrived, left = (clock(int(SETS_OUT + time) % 1440) for time in (arrives, leaves))
+            yield {"station": at, "arrived": arrived, "left": left}

@@ -25,6 +25,7 @@ def flow_bound(night: Arrays, calls: list[Floats]) -> float:
     model, rows = Model(), defaultdict[tuple[str, int], list[tuple[int, float]]](list)
     per_minute, minutes = night.vans[:, RATE].min() / night.shift, night.figures[:, MINUTES]
     time = night.pace * night.km + minutes
+    time[1:, 1:] += night.strap_minutes * (night.km[1:, 1:] > night.strap_km)
     costs = night.per_km * night.km + per_minute * time
     costs += night.zone_charge / night.shift * time * night.counts[:, IN_ZONE]
     spaces = np.where(night.counts[:, NO_TRAILER, None] * night.vans[:, TRAILER], 0, night.vans[:, SPACES]).max(axis=1)

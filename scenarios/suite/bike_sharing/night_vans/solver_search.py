@@ -14,7 +14,7 @@ from scenarios.suite.inside.search import INFEASIBLE, Floats, Ints, below, compi
 KIND, COUNT, FIRST, WIDTH = 0, 1, 2, 80  # A row's columns. Place 0 is the depot.
 DOCKS, USABLE, FAULTY, NO_TRAILER, IN_ZONE = range(5)
 MINUTES, LATEST, FULL, BEST = range(4)  # The last two are costs of a call, above that of no call.
-SPACES, TRAILER, RATE = range(3)
+SPACES, TRAILER, RATE, KEEPS_OUT = range(4)  # The last is 1 for a van that the search keeps out of the zone.
 NEIGHBOURS, ZONE_STOPS = 24, 12
 
 
@@ -31,6 +31,10 @@ class Arrays(NamedTuple):
     shift: float
     zone_charge: float
     spares: int
+    strap_km: float
+    strap_minutes: float
+    rack: int
+    porter_fee: float
 
 
 class Stage(NamedTuple):
@@ -48,6 +52,7 @@ def _driving(night: Arrays, row: Ints, stage: Stage) -> tuple[float, float]:
         stop = row[place]
         km, now = km + night.km[at, stop], now + night.pace * night.km[at, stop]
         late += max(0.0, now - night.figures[stop, LATEST])
+        now += night.strap_minutes * (at > 0 and night.km[at, stop] > night.strap_km)
         now, calls, at = now + night.figures[stop, MINUTES], calls + night.figures[stop, BEST], stop
         zoned += night.counts[stop, IN_ZONE]
         calls += INFEASIBLE * (night.vans[van, TRAILER] * night.counts[stop, NO_TRAILER])
@@ -56,6 +61,7 @@ def _driving(night: Arrays, row: Ints, stage: Stage) -> tuple[float, float]:
     if at:
         cost += night.vans[van, RATE] * min(1.0, now / night.shift) ** stage.sharing
     if zoned:
+        calls += INFEASIBLE * night.vans[van, KEEPS_OUT]
         cost += night.zone_charge * min(1.0, zoned / ZONE_STOPS) ** stage.sharing
     return cost, calls
 
@@ -83,7 +89,7 @@ def _calls(night: Arrays, row: Ints) -> float:
                 merged[index] = min(carried, here)
         slopes, merged = merged, slopes
     for index in range(size):
-        cost += min(0.0, slopes[index])
+        cost += min(0.0, slopes[index] + night.porter_fee * (index >= night.rack))
     return cost
 
 
@@ -94,11 +100,21 @@ def route_cost(night: Arrays, row: Ints, stage: Stage) -> float:
 
 
 @compiled
+def plan_cost(night: Arrays, state: Ints, stage: Stage) -> float:
+    cost = 0.0
+    for route in range(len(state) - 2):
+        cost += route_cost(night, state[route], stage)
+    return cost
+
+
+@compiled
 def annealed(night: Arrays, state: Ints, stage: Stage) -> None:
     vans = len(state) - 2
-    costs, where = np.zeros(vans + 1), np.full((len(night.km), 2), -1)  # Each stop's route and place.
+    costs, where = np.zeros((vans + 1, 2)), np.full((len(night.km), 2), -1)  # Each stop's route and place.
     for route in range(vans):
-        costs[route] = route_cost(night, state[route], stage)
+        driving, least = _driving(night, state[route], stage)
+        costs[route, 0] = route_cost(night, state[route], stage)
+        costs[route, 1] = costs[route, 0] - driving - least  # What the limits on its load cost it.
         _index(state, route, where, route)
     _anneal(night, state, stage, costs, where)
 
@@ -109,22 +125,25 @@ def _anneal(night: Arrays, state: Ints, stage: Stage, costs: Floats, where: Ints
         one, two = _change(night, state, where)
         if one < 0:
             continue
-        allowed = costs[one] + costs[two] - stage.temperature * log(1 - np.random.random())
+        before = costs[one, 0] + costs[two, 0]
+        allowed = before - stage.temperature * log(1 - np.random.random())
         first, least_first = _driving(night, state[-2], stage)
         second, least_second = _driving(night, state[-1], stage)
-        if first + least_first + second + least_second > allowed:
+        hoped = first + least_first + second + least_second
+        # A small change seldom halves what the loads cost, so most are refused without working that out.
+        if hoped > allowed or (hoped + (costs[one, 1] + costs[two, 1]) / 2 - 6 > allowed and hoped > before - 15):
             continue
-        first += _calls(night, state[-2])
-        if first + second + least_second > allowed:
+        calls = _calls(night, state[-2])
+        if first + calls + second + least_second > allowed:
             continue
-        second += _calls(night, state[-1])
-        if first + second <= allowed:
+        other_calls = _calls(night, state[-1])
+        if first + calls + second + other_calls <= allowed:
             _index(state, one, where, -1)
             if two >= 0:
                 _index(state, two, where, -1)
-                costs[two] = second
+                costs[two, 0], costs[two, 1] = second + other_calls, other_calls - least_second
                 _replace(state, two, -1, where)
-            costs[one] = first
+            costs[one, 0], costs[one, 1] = first + calls, calls - least_first
             _replace(state, one, -2, where)
 
 

@@ -40,13 +40,14 @@ def _trikes(now: Round, effort: int) -> Plan:
         costs += now.future(Later(TRIKE_CALLS * riders, call_cost, TRIKE_BIKE, most, TRIKE_ACCESS), min(effort, 3))
     gains, loads = np.pad(now.gains(costs), ((0, 0), (most, most)), constant_values=inf), np.arange(1, most + 1)
     giving, taking = (gains[now.stations[:, None], most + now.bikes[:, None] + sign * loads] for sign in (-1, 1))
-    km = np.array([[float(scheme.lanes[start][to]) for to in now.names] for start in now.names])
+    km = np.array([[scheme.km({"from": start, "to": to}) for to in now.names] for start in now.names])
     heights, banks = (np.array([row[column] for row in now.rows]) for column in ("height_m", "bank"))
     rises = heights.astype(int) - heights.astype(int)[:, None]
     possible = (km > 0) & (km <= term("reach_km", inf)) & (rises <= term("climb_m", inf))
     possible &= (banks == banks[:, None]) | ("river_barred" not in now.terms)
     fits = loads <= np.where(rises > term("uphill_m", inf), trike_load(inf, now.terms), most)[:, :, None]
     by_load = np.where(fits & possible[:, :, None], giving[:, None] + taking, inf)
+    by_load += term("hard_run_bonus", 0) * (km[:, :, None] * loads > term("hard_bike_km", inf) + 1e-6)
     runs = by_load.min(axis=2) + term("run_cost", 0) + term("run_km_cost", 0) * km
     ranked = runs + 3 * km
     near = (ranked <= np.sort(ranked, axis=0)[PARTNERS]) | (ranked <= np.sort(ranked, axis=1)[:, [PARTNERS]])
@@ -110,7 +111,8 @@ def _valet_costs(now: Round, effort: int) -> Floats:
 def _station_options(now: Round, costs: Floats, stays: NDArray[np.bool_]) -> list[Option]:
     """`costs` run over no valet and a valet, then stations, then levels. A collection may pay by supplying a drop."""
     changes, term, options = now.levels - now.bikes[:, None], now.terms.get, []
-    costs = costs + term("call_cost", 0) * (changes != 0)
+    standing = now.earlier[-1]["valets"] if now.earlier else []
+    costs = costs + now.call_costs()
     possible = (changes % term("cage_bikes", 1) == 0) & (now.open[:, None] | (changes == 0))
     useful = possible & (costs < -2 * changes.clip(max=0))
     useful[0] &= stays[:, None] == 0
@@ -120,7 +122,7 @@ def _station_options(now: Round, costs: Floats, stays: NDArray[np.bool_]) -> lis
         uses: dict[str, float] = {
             name: 1,
             "store": change,
-            "lorry": abs(change),
+            "lorry": abs(change) + term("barrier_bikes", 0) * (valet and name not in standing),
             "valets": valet and not stays[station],
         }
         options.append(Option(costs[valet, station, level], uses, {name: change}, valet == 1))

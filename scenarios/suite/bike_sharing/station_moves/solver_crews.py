@@ -27,15 +27,15 @@ def crews(now: Round, effort: int) -> Plan:
     weights = np.isin(np.arange(idle.shape[1]), np.argsort(-idle.sum(axis=0))[:tail]) / tail
     changes, price = now.levels - now.bikes[:, None], 0.0
     drawn = changes.clip(0) if "workshop_first" in now.terms else changes
+    call_costs = now.call_costs()
     nights: dict[str, tuple[Option, Floats]] = {}  # With what each adds to the loss in each outlook.
     for attempt in range(3 + effort // 2):
-        costs = now.gains(losses @ weights + later) + term("call_cost", 0) * (changes != 0)
+        costs = now.gains(losses @ weights + later) + call_costs
         for district in free:
             offer = (0, 2, 5)[attempt] if attempt < 3 else price + 0.4 * (attempt % 3 - 1)
-            stations, levels = _knapsack(now, np.flatnonzero(districts == district), costs + offer * drawn)
+            stations, levels = _best_night(now, np.flatnonzero(districts == district), costs + offer * drawn)
             moves = {now.names[at]: int(changes[at, level]) for at, level in zip(stations, levels, strict=True)}
-            cost = now.scheme.crew_fee(district, now.number) + len(moves) * term("call_cost", 0)
-            cost += now.gains(later)[stations, levels].sum()
+            cost = now.scheme.crew_fee(district, now.number) + (call_costs + now.gains(later))[stations, levels].sum()
             uses = {district: 1, "crews": 1, "store": drawn[stations, levels].sum()}
             nights[str(moves)] = Option(cost, uses, moves), (losses[stations, levels] - idle[stations]).sum(axis=0)
         if effort and nights:
@@ -59,9 +59,18 @@ def _master(nights: list[tuple[Option, Floats]], limits: Limits, idle: Floats, t
     return model
 
 
-def _knapsack(now: Round, stations: np.ndarray, costs: Floats) -> tuple[list[int], list[int]]:
+def _best_night(now: Round, stations: np.ndarray, costs: Floats) -> tuple[list[int], list[int]]:
+    """A crew may collect and deliver, and lose lifts to restacking, or do only one of the two."""
+    lifts, restack = now.terms.get("crew_lifts", 150), now.terms.get("restack_lifts", 0)
+    signs = np.sign(now.levels - now.bikes[:, None])
+    nights = [_knapsack(now, stations, costs, lifts - restack)]
+    nights += [_knapsack(now, stations, np.where(signs == sign, costs, inf), lifts) for sign in (-1, 1) if restack]
+    return min(nights, key=lambda night: costs[night].sum())
+
+
+def _knapsack(now: Round, stations: np.ndarray, costs: Floats, most_lifts: int) -> tuple[list[int], list[int]]:
     """The stations to call at within a crew's calls and lifts, and the bikes to leave at each."""
-    calls, lifts = now.terms.get("crew_stops", 12), np.arange(now.terms.get("crew_lifts", 150) + 1)
+    calls, lifts = now.terms.get("crew_stops", 12), np.arange(most_lifts + 1)
     least, stages = np.zeros((calls + 1, len(lifts))), []
     for station in stations:
         if len(levels := np.flatnonzero(costs[station] < 0)):

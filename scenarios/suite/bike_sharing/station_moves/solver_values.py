@@ -92,6 +92,11 @@ class Round:
                 chances = np.bincount(np.append(called, places[at]), weights, gain.size).reshape(gain.shape)
         return ahead
 
+    def call_costs(self) -> Floats:
+        """By station, and the bikes left there."""
+        costs = np.array([self.scheme.call_cost(name, self.earlier) for name in self.names])
+        return np.where(self.levels != self.bikes[:, None], costs[:, None], 0.0)
+
     def wide(self) -> NDArray[np.bool_]:
         return np.array([float(row["footway_m"]) >= self.terms.get("footway_m", 0) for row in self.rows])
 
