@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from verifiers.rules.food_lines_data import (
+    SLACK_MIN,
+    LineState,
     Week,
     batch_limit,
-    changeover,
     clear_start,
     nightly_stop,
-    soil,
     suits,
     taints,
 )
@@ -51,7 +51,6 @@ SWITCHES = {
     "nightly-stop": "stop_hours",
     "stock": "from_stock",
 }
-SLACK_MIN = 0.01
 
 
 class Run(NamedTuple):
@@ -62,6 +61,7 @@ class Run(NamedTuple):
     start: float
     end: float
     changeover: float
+    fees: float
     free_at: float
     tainted: bool
     soil: float
@@ -85,6 +85,7 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     cost = sum(order.short_cost for name, order in week.orders.items() if name not in settled)
     for run in runs:
         cost += float(week.lines[run.line].get("batch_cost", 0)) + run.changeover * terms.get("changeover_rate", 0)
+        cost += run.fees
         for order in (week.orders[name] for name in run.orders):
             cost += order.fine_per_min * max(0, run.end - order.due) + week.move_fee(order, run.line)
     return round(cost, 6)
@@ -104,19 +105,16 @@ def _parts(week: Week, plan: Any) -> tuple[list[Run], list[Plan]]:
 
 def _followed(week: Week, line: str, runs: list[Plan]) -> Iterator[Run]:
     """A line's runs, each with the state that the earlier ones have left."""
-    state, terms = week.handover[line], week.terms
-    free_at, last, dirt = (
-        week.minute(state["free_at"]),
-        week.products[state["last_product"]],
-        float(state.get("soil", 0)),
-    )
+    given, terms = week.handover[line], week.terms
+    last, soil = week.products[given["last_product"]], float(given.get("soil", 0))
+    state = LineState(terms, week.minute(given["free_at"]), last, soil)
     for run in (run for run in runs if run["line"] == line):
         name, quantity = week.orders[run["orders"][0]].product, sum(week.orders[one].quantity for one in run["orders"])
-        product, lasts = week.products[name], week.run_minutes(line, name, quantity)
-        dirt = (0 if run["wash"] else dirt) + soil(product, lasts, terms)
-        gap, tainted = changeover(last, product, run["wash"], terms), taints(last, product, terms) and not run["wash"]
-        yield Run(line, name, run["orders"], quantity, run["start"], run["start"] + lasts, gap, free_at, tainted, dirt)
-        free_at, last = run["start"] + lasts, product
+        product, washed, start = week.products[name], run["wash"], run["start"]
+        tainted = taints(state.last, product, terms) and not washed
+        before = state.changeover(product, washed), state.fees(product, washed, quantity), state.free_at, tainted
+        state.run(product, washed, quantity, start, week.run_minutes(line, name, quantity))
+        yield Run(line, name, run["orders"], quantity, start, state.free_at, *before, state.soil)
 
 
 def _served(runs: list[Run], picks: list[Plan]) -> Counter[str]:

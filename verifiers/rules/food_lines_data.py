@@ -1,6 +1,7 @@
 """A food factory's week, read as one who knows these terms would. The verifier and the solver both read with it."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime
 from math import floor, inf
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from verifiers.rules.kit import Row, Terms, document, keyed, minutes, table
 
 DAY = 24 * 60
+SLACK_MIN = 0.01
 
 
 class Order(NamedTuple):
@@ -33,6 +35,38 @@ class Lot(NamedTuple):
     cases: float
     made: float
     held: bool
+
+
+@dataclass
+class LineState:
+    """What a line's runs so far mean for its next."""
+
+    terms: Terms
+    free_at: float
+    last: Row
+    soil: float
+    rinses: int = 0  # Since the last wash, or since the strainer was last cleared.
+    washed_at: float = -inf  # The start of the run that followed the last wash.
+    last_quantity: float = inf
+
+    def changeover(self, product: Row, washed: bool) -> float:
+        term = self.terms.get
+        reheats = washed and self.free_at - self.washed_at < term("caustic_min", 0) - SLACK_MIN
+        clears = not washed and product != self.last and self.rinses + 1 == term("strainer_rinses")
+        extra = reheats * term("reheat_min", 0) + clears * term("strainer_min", 0)
+        return changeover(self.last, product, washed, self.terms) + float(extra)
+
+    def fees(self, product: Row, washed: bool, quantity: float) -> float:
+        sieved = quantity > self.last_quantity + self.terms.get("tide_litres", inf)
+        return 0 if washed else swab_fee(self.last, product, self.terms) + sieved * self.terms.get("sieve_fee", 0)
+
+    def run(self, product: Row, washed: bool, quantity: float, start: float, lasts: float) -> None:
+        if washed:
+            self.soil, self.rinses, self.washed_at = 0, 0, start
+        elif product != self.last:
+            self.rinses = (self.rinses + 1) % self.terms.get("strainer_rinses", 1)
+        self.soil += soil(product, lasts, self.terms)
+        self.free_at, self.last, self.last_quantity = start + lasts, product, quantity
 
 
 class Week:
@@ -136,8 +170,15 @@ def taints(before: Row, after: Row, terms: Terms) -> bool:
 
 
 def changeover(before: Row, after: Row, washed: bool, terms: Terms) -> float:
+    """The standard minutes."""
     cleaning = terms.get("wash_min", 0) if washed else terms.get("rinse_min", 0) * (before != after)
     return float(cleaning + terms.get("pot_change_min", 0) * (before.get("pot") != after.get("pot")))
+
+
+def swab_fee(before: Row, after: Row, terms: Terms) -> float:
+    """Where the line is not washed between these products."""
+    longer = int(after["life_days"]) - int(before["life_days"])
+    return float(terms["swab_fee"]) if longer >= terms.get("swab_days", inf) else 0
 
 
 def soil(product: Row, lasts: float, terms: Terms) -> float:

@@ -79,10 +79,14 @@ def stamp(minute: float, week: int = 5) -> str:
 
 def common(draw: Draw) -> dict[str, bytes]:
     factory = Factory(draw)
+    runs = [run for line in factory.lines for run in _runs(factory, draw, line)]
     files = {
         "lines.csv": csv_file(factory.lines),
         "products.csv": csv_file(factory.products),
-        "last_month/runs.csv": csv_file([run for line in factory.lines for run in _runs(factory, draw, line)]),
+        "last_month/runs.csv": csv_file([run for run, _ in runs]),
+        "last_month/run_costs.csv": csv_file(
+            [{"line": run["line"], "start": run["start"], "cost": cost} for run, cost in runs]
+        ),
         "last_month/deliveries.csv": csv_file([_delivery(factory, draw) for _ in range(1500 if draw.full else 300)]),
     }
     if factory.kind is YOGHURT:
@@ -162,14 +166,15 @@ def _chiller_papers(draw: Draw, orders: list[Record], week: int) -> dict[str, li
     return {"stock.csv": lots, "stock_count.csv": counted, "promised.csv": promised}
 
 
-def _runs(factory: Factory, draw: Draw, line: Record) -> Iterator[Record]:
-    """A line's log. The crew keeps to like products where it can, and washes only when it must."""
+def _runs(factory: Factory, draw: Draw, line: Record) -> Iterator[tuple[Record, float]]:
+    """A line's runs and their costs. The crew keeps to like products where it can, and washes only when it must."""
     dice, terms, kind = draw.dice, draw.terms, factory.kind
     products = [product for product in factory.products if rules.suits(line, product, terms)]
     if "logged_speeds" in terms:
         line = line | {"per_hour": line["per_hour"] * dice.randint(72, 94) / 100}
-    now, dirt, last = 0.0, 0.0, products[0]
-    while now < DAY * (26 if draw.full else 12):
+    state = rules.LineState(terms, 0, products[0], 0)
+    while state.free_at < DAY * (26 if draw.full else 12):
+        last = state.last
         alike = [one for one in products if rules.allergens(one) >= rules.allergens(last)]
         product = dice.choice(dice.choice([[last], alike, alike, products]))
         packed = factory.quantity(draw)
@@ -177,15 +182,16 @@ def _runs(factory: Factory, draw: Draw, line: Record) -> Iterator[Record]:
             packed = int(rules.batch_limit(line, product, terms) * min(1, dice.uniform(0.5, 1.2)))
         lasts = rules.run_minutes(line, product, packed, terms)
         added, broke = rules.soil(product, lasts, terms), kind is YOGHURT and dice.random() < 0.04
-        washed = rules.taints(last, product, terms) or dirt + added > terms.get("soil_limit", inf)
-        lasts += broke * dice.randint(60, 200)
-        start = rules.clear_start(
-            now + rules.changeover(last, product, washed, terms), lasts, *rules.nightly_stop(terms)
-        )
-        now, dirt, last = round(start + lasts), added + (0 if washed else dirt), product
-        run = {"line": line["line"], "product": product["product"], "start": stamp(start), "end": stamp(now)}
+        washed = rules.taints(last, product, terms) or state.soil + added > terms.get("soil_limit", inf)
+        gap = state.changeover(product, washed)
+        cost = line.get("batch_cost", 0) + gap * terms["changeover_rate"] + state.fees(product, washed, packed)
+        start = rules.clear_start(state.free_at + gap, lasts, *rules.nightly_stop(terms))
+        state.run(product, washed, packed, start, lasts)
+        state.free_at = round(state.free_at + broke * dice.randint(60, 200))
+        run = {"line": line["line"], "product": product["product"], "start": stamp(start), "end": stamp(state.free_at)}
         filled = {"filled": round(packed / (1 - terms["boil_off_pct"] / 100))} if kind is SOUP else {}
-        yield run | filled | {"packed": packed, "washed_first": "yes" if washed else "no", "note": "breakdown" * broke}
+        noted = {"packed": packed, "washed_first": "yes" if washed else "no", "note": "breakdown" * broke}
+        yield run | filled | noted, round(cost, 2)
 
 
 def _delivery(factory: Factory, draw: Draw) -> Record:
