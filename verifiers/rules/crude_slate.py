@@ -5,7 +5,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from verifiers.rules.crude_slate_data import MODES, PIPELINE, Refinery, clash, most_sulphur
+from verifiers.rules.crude_slate_data import MODES, PIPELINE, Refinery, clash, most_run, most_sulphur, slops
 from verifiers.rules.kit import AMOUNT, Misshapen, Plan, Terms, Violations, shaped
 
 RULES = {
@@ -94,12 +94,14 @@ class Accounts:
     def _unit(self, number: int, week: Plan) -> Violations:
         site, run, kt = self.site, week["run"], sum(week["run"].values())
         self.margin -= kt * site.running_cost(week["mode"]) + _weighed(run, site.book_price)
-        most, self.mode = site.unit["most_kt"] - self.term("swing_kt", 0) * (week["mode"] != self.mode), week["mode"]
+        landed = sum(cargo.kt for cargo in self.cargoes.values() if cargo.week == number)
+        most, self.mode = most_run(site.unit, week["mode"] != self.mode, landed, site.terms), week["mode"]
         if _over(kt, most) or _over(site.unit["least_kt"], kt):
             yield "throughput", f"{kt:g} kt is run"
         if _over(_weighed(run, site.sulphur) / most_sulphur(self.mode, site.terms), kt):
             yield "feed-sulphur", "the feed is too sour"
         fed = [crude for crude in run if _over(run[crude], 0)]
+        self.margin -= slops([site.residue[crude] for crude in fed], site.terms)
         if len(fed) > self.term("most_crudes", inf):
             yield "crude-count", f"{len(fed)} crudes are run"
         if clash([site.crudes[crude]["family"] for crude in fed], site.terms):

@@ -3,10 +3,10 @@
 Amounts are in thousands of tonnes and prices in dollars a tonne, so money is in thousands of dollars.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verifiers.rules.kit import Row, Terms, document, keyed, latest, table
 
@@ -54,6 +54,7 @@ class Refinery:
             (row["mode"], row["crude"]): {part: float(row[part]) for part in components}
             for row in table(site / "yields.csv")
         }
+        self.residue = {crude: shares.get("residue", 0) for (_, crude), shares in self.yields.items()}
         self.products = keyed(table(site / "products.csv"), "product")
         offers = table(case / "cargoes.csv")
         live = keyed(latest(offers, "vessel", "offered_day") if "latest_offer" in terms else offers, "cargo")
@@ -86,6 +87,17 @@ def most_sulphur(mode: str, terms: Terms) -> float:
 
 def clash(families: Collection[str], terms: Terms) -> bool:
     return "families_clash" in terms and all(family in families for family in CLASHING_FAMILIES)
+
+
+def most_run(unit: Mapping[str, Any], switched: bool, landed_kt: float, terms: Terms) -> float:
+    borrowed = landed_kt > terms.get("landing_kt", inf)
+    return float(unit["most_kt"] - terms.get("swing_kt", 0) * switched - terms.get("booster_kt", 0) * borrowed)
+
+
+def slops(residues: Collection[float], terms: Terms) -> float:
+    """What it costs to run crudes with these residue yields together."""
+    gap = round(max(residues, default=0) - min(residues, default=0), 6)
+    return float(terms["slops_kusd"] if gap > terms.get("residue_gap", inf) else 0)
 
 
 def freight(basis: str, terms: Terms) -> float:

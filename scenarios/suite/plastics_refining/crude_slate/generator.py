@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
-from verifiers.rules.crude_slate_data import MODES, PIPELINE, clash, freight, most_sulphur
+from verifiers.rules.crude_slate_data import MODES, PIPELINE, clash, freight, most_run, most_sulphur, slops
 
 Record = dict[str, Any]
 UNIT = {"least_kt": 55, "most_kt": 100, "crude_tanks_kt": 420, "mode_now": "DIESEL"}
@@ -79,8 +79,9 @@ def common(draw: Draw) -> dict[str, bytes]:
         if (rise := crudes.retested.get(one["crude"]))
     ]
     tables = {"crudes": crudes.rows, "yields": crudes.yields, "components": components, "products": products}
-    tables |= {"lab_assays": assays, "history/unit_log": [*_unit_log(crudes, draw)]}
-    tables |= {"history/cargo_invoices": [*_invoices(crudes, draw)], "history/certificates": [*_certificates(draw)]}
+    invoices = [*_invoices(crudes, draw)]
+    tables |= {"lab_assays": assays, "history/unit_log": [*_unit_log(crudes, invoices, draw)]}
+    tables |= {"history/cargo_invoices": invoices, "history/certificates": [*_certificates(draw)]}
     return {f"{name}.csv": csv_file(rows) for name, rows in tables.items()} | {
         "unit.json": json_file(UNIT | {"weeks": _weeks(draw)}),
         "emails.txt": emails(
@@ -130,20 +131,26 @@ def _offers(crudes: Crudes, draw: Draw) -> Iterator[Record]:
             yield offer | {"offered_day": dice.randint(1, 10), "price": price - dice.randint(8, 18)}
 
 
-def _unit_log(crudes: Crudes, draw: Draw) -> Iterator[Record]:
+def _unit_log(crudes: Crudes, invoices: list[Record], draw: Draw) -> Iterator[Record]:
     dice, terms, mode = draw.dice, draw.terms, UNIT["mode_now"]
+    residue = {row["crude"]: row["residue"] for row in crudes.yields}
     for year, week in PAST:
         before, mode = mode, dice.choice(MODES) if dice.random() < 0.3 else mode
         fed = dice.sample(crudes.rows, terms["most_crudes"] - (dice.random() < 0.15))
         while min(one["sulphur_pct"] for one in fed) > 0.8:
             fed = dice.sample(crudes.rows, len(fed))
         sulphurs = [one["sulphur_pct"] + crudes.retested.get(one["crude"], 0) * ("lab_wins" in terms) for one in fed]
+        landed = sum(one["kt"] for one in invoices if (one["year"], one["week"]) == (year, week))
+        kt = round(most_run(UNIT, mode != before, landed, terms) - dice.randint(0, 6) / 10, 1)
+        standard = kt * (terms["running_usd"] + terms["petrol_usd"] * (mode == "PETROL"))
         yield {
             "year": year,
             "week": week,
             "mode": mode,
             "crudes": " ".join(one["crude"] for one in fed),
-            "run_kt": min(100 - terms["swing_kt"] * (mode != before), dice.randint(85, 120)),
+            "run_kt": kt,
+            "running_kusd": round(standard + slops([residue[one["crude"]] for one in fed], terms))
+            + dice.randint(-15, 15),
             "feed_sulphur_pct": round(
                 min(dice.uniform(min(sulphurs), max(sulphurs)), most_sulphur(str(mode), terms)), 2
             ),
@@ -155,7 +162,7 @@ def _unit_log(crudes: Crudes, draw: Draw) -> Iterator[Record]:
 def _invoices(crudes: Crudes, draw: Draw) -> Iterator[Record]:
     dice, terms = draw.dice, draw.terms
     for year, week in PAST:
-        for turn in range(dice.choice([0, 1, 1, 2, 2, 3]) if week < 50 else 0):
+        for turn in range(dice.choice([0, 1, 1, 1, 1, 2]) if week < 50 else 0):
             crude, basis, kt = (
                 dice.choice(crudes.shipped),
                 dice.choice(["FOB", "CIF", "DAP"]),

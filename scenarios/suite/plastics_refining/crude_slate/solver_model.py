@@ -1,13 +1,18 @@
 """The refinery as a mixed-integer model that minimises the margin, negated."""
 
-from itertools import product
+from collections.abc import Callable
+from itertools import combinations, product
 from math import inf
 
 from scenarios.suite.inside.mip import Model, Values, each
-from verifiers.rules.crude_slate_data import MODES, PIPELINE, Refinery, clash, most_sulphur
+from verifiers.rules.crude_slate_data import MODES, PIPELINE, Refinery, clash, most_sulphur, slops
 from verifiers.rules.kit import Plan
 
 FIXING_NODES, FIXING_GAP = 10, 0.002
+# With few decisions free, plain branching finds more in a second than the heuristics of HiGHS do.
+BRANCHING = {"mip_max_nodes": 200, "mip_heuristic_effort": 0.0} | {
+    f"mip_heuristic_run_{name}": False for name in ("rens", "rins", "feasibility_jump", "root_reduced_cost")
+}
 
 
 class Slate(Model):
@@ -25,6 +30,7 @@ class Slate(Model):
         }
         self.modes = {key: self.variable() for key in product(weeks, MODES)}
         self.feeds = {key: self.variable() for key in product(weeks, site.crudes)}
+        self._borrowed = {week: self.variable() for week in weeks}
         self.runs = {
             (week, mode, crude): self.amount(site.book_price[crude] + site.running_cost(mode))
             for week, mode, crude in product(weeks, MODES, site.crudes)
@@ -33,7 +39,6 @@ class Slate(Model):
             (week, name): {part: self.amount(-market.price) for part in site.allows(name)}
             for (week, name), market in site.markets.items()
         }
-        self.blend_weeks = {at: week for (week, _), blend in self.blends.items() for at in blend.values()}
         self._stock = {(0, crude): self._constant(kt) for crude, kt in site.opening.items() if crude != PIPELINE}
         self._kept = {(week, part): self.amount(0, room) for week in weeks for part, room in site.tank.items()}
         for seller in sorted({cargo.seller for cargo in site.cargoes.values()}):
@@ -61,14 +66,22 @@ class Slate(Model):
         """
         weeks = {column: self.site.cargoes[name].week + 1 for name, column in self.buys.items()}
         weeks |= {column: week for (week, _), column in (self.modes | self.feeds).items()}
+        weeks |= {column: week + 1 for week, column in self._borrowed.items()}
         whole, safe, fixed = self._whole, self.on_pipeline(), dict[int, float]()
         for first in self.site.weeks[::2]:
             now = {column for column, week in weeks.items() if first <= week <= first + 1}
             self._whole = [column in now for column in range(len(whole))]
             found = self._run(fixed, None, mip_max_nodes=FIXING_NODES, mip_rel_gap=FIXING_GAP)
-            fixed |= {at: round(found.values[at]) if found.cost < inf else safe[at] for at in now}
+            fixed |= {at: round(found.values[at]) if found.cost < inf else safe.get(at, 0) for at in now}
         self._whole = whole
-        return safe | fixed
+        return {column: fixed.get(column, value) for column, value in safe.items()}
+
+    def bettered(self, decisions: dict[int, float], pick: Callable[[Values], set[int]], rounds: int) -> Values:
+        best = self._run(decisions, None)
+        for _ in range(rounds):
+            fixed = {column: round(best.values[column]) for column in decisions.keys() - pick(best.values)}
+            best = min(self._run(fixed, best.values, **BRANCHING), best, key=lambda one: one.cost)
+        return self._polished(best).values
 
     def plan(self, values: Values) -> Plan:
         def amounts(columns: dict[str, int]) -> dict[str, float]:
@@ -110,6 +123,7 @@ class Slate(Model):
     def _unit(self, week: int) -> None:
         site, unit = self.site, self.site.unit
         self.limit(each(self.modes[week, mode] for mode in MODES), least=1, most=1)
+        lost = [(self._booster(week), self.term("booster_kt", 0))]
         for mode in MODES:
             chosen, run = self.modes[week, mode], {crude: self.runs[week, mode, crude] for crude in site.crudes}
             before = self.modes[week - 1, mode] if week > 1 else self._constant(mode == unit["mode_now"])
@@ -118,6 +132,18 @@ class Slate(Model):
             self.limit(each(run.values()), [(chosen, -unit["least_kt"])], least=0)
             if (most := most_sulphur(mode, site.terms)) < inf:
                 self.limit(((column, site.sulphur[crude] - most) for crude, column in run.items()), most=0)
+            lost += [(swing, self.term("swing_kt", 0)), *each(run.values())]
+        self.limit(lost, most=unit["most_kt"])
+
+    def _booster(self, week: int) -> int:
+        """Whether the jetty has the unit's pump."""
+        borrowed, arriving = self._borrowed[week], self._tonnes(week=week)
+        most = self.term("landing_kt", self.site.crude_room)
+        self.limit(arriving, [(borrowed, most - self.site.crude_room)], most=most)
+        for column, kt in arriving:
+            if kt > most:
+                self.limit([(column, 1), (borrowed, -1)], most=0)
+        return borrowed
 
     def _feed(self, week: int) -> None:
         site, feeds = self.site, {crude: self.feeds[week, crude] for crude in self.site.crudes}
@@ -126,9 +152,12 @@ class Slate(Model):
             shares = [(self.runs[week, mode, crude], 1 / self._largest_share(mode, crude)) for mode in MODES]
             self.limit(shares, [(fed, -site.unit["most_kt"])], most=0)
         families = {crude: row["family"] for crude, row in site.crudes.items()}
-        for one, other in product(feeds, feeds):
-            if one < other and clash([families[one], families[other]], site.terms):
+        rerun = self.amount(self.term("slops_kusd", 0))
+        for one, other in combinations(feeds, 2):
+            if clash([families[one], families[other]], site.terms):
                 self.limit(each([feeds[one], feeds[other]]), most=1)
+            elif slops([site.residue[one], site.residue[other]], site.terms):
+                self.limit(each([feeds[one], feeds[other]]), [(rerun, -1)], most=1)
 
     def _largest_share(self, mode: str, crude: str) -> float:
         """A sour crude has to be diluted, at best with the sweetest."""
