@@ -6,7 +6,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from verifiers.rules.extrusion_lines_data import IDLE, Order, Works, is_heavy, is_rationed, misfits, needs_cleaning
+from verifiers.rules.extrusion_lines_data import IDLE, Order, Works, is_heavy, is_rationed, misfits
 from verifiers.rules.kit import Misshapen, Plan, Terms, Violations, shaped, table
 
 RULES = {
@@ -100,6 +100,9 @@ class ShopFloor:
         for line, name in jobs.items():
             yield from self._set_up(line, self.orders[name].grade)
             yield from self._make(line, name)
+        for one, other in works.neighbours:
+            if one in jobs and other in jobs:
+                self.profit -= works.side_by_side(self.set_for[one], self.set_for[other])
         grades = [works.grades[self.orders[name].grade] for name in jobs.values()]
         if (heavy := sum(is_heavy(grade, self.terms) for grade in grades)) > term("heavy_lines", inf):
             yield "chiller", f"{heavy} lines run heavy film"
@@ -112,7 +115,7 @@ class ShopFloor:
     def _set_up(self, line: str, new: str) -> Violations:
         works, old = self.works, self.set_for[line]
         has_stood = line not in self._just_ran or works.follows_weekend(self.shift)
-        if needs_cleaning(works.grades[old], works.grades[new], self.terms) and not has_stood:
+        if works.needs_cleaning(old, new) and not has_stood:
             yield "cleaning", f"{line} goes from {old} to {new} with no idle shift"
         if (line, self.shift) in works.stopped:
             yield "maintenance", f"the fitters have {line}"

@@ -1,6 +1,7 @@
 """An extrusion works, read as one who knows these terms would. The verifier and the solver both read with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ class Works:
         self.shifts: int = calendar["shifts"]
         self.week_length: int = calendar["shifts_a_week"]
         self.lines = keyed(table(case.parent / "lines.csv"), "line")
+        self.neighbours = neighbours(self.lines.values())
         self.grades = keyed(table(case.parent / "grades.csv"), "grade")
         self.customers = keyed(table(case.parent / "customers.csv"), "customer")
         self._scrap = keyed(table(case.parent / "scrap_kg.csv"), "from")
@@ -57,6 +59,14 @@ class Works:
 
     def changeover(self, old: str, new: str) -> float:
         return float(self._scrap[old][new]) * float(self.terms.get("scrap_eur", 0))
+
+    def side_by_side(self, one: str, other: str) -> float:
+        """What it costs to run these two grades on neighbouring lines for a shift."""
+        grade, beside = self.grades[one], self.grades[other]
+        return spoilage(grade, beside, self.terms) + spoilage(beside, grade, self.terms)
+
+    def needs_cleaning(self, old: str, new: str) -> bool:
+        return needs_cleaning(self.grades[old], self.grades[new], float(self._scrap[old][new]), self.terms)
 
     def earns(self, order: Order, shift: int) -> float:
         docked = max(0, shift - order.due) * self.terms.get("late_percent", 0) / 100
@@ -117,9 +127,23 @@ def misfits(line: Record, grade: Record, width: float, terms: Terms) -> Iterator
         yield "width"
 
 
-def needs_cleaning(old: Record, new: Record, terms: Terms) -> bool:
+def needs_cleaning(old: Record, new: Record, scrap_kg: float, terms: Terms) -> bool:
     """Whether the line must stand between these two grades."""
     lighter = "shade_drop" in terms and int(old["shade"]) - int(new["shade"]) >= terms["shade_drop"]
     flecked = has(old, "finish", terms.get("clinging_finish")) and new["finish"] != old["finish"]
     tainted = has(old, "additive", terms.get("tainting_additive")) and new["additive"] != old["additive"]
-    return lighter or flecked or tainted
+    twice = "double_purge" in terms and old["carrier"] != new["carrier"] and old["pigment"] != new["pigment"]
+    return lighter or flecked or tainted or twice or scrap_kg > float(terms.get("purge_kg", inf))
+
+
+def neighbours(lines: Iterable[Record]) -> list[tuple[str, str]]:
+    """The pairs of lines that stand next to each other."""
+    pairs = pairwise(sorted((line.get("hall", ""), line["line"]) for line in lines))
+    return [(one, other) for (hall, one), (its_hall, other) in pairs if hall == its_hall]
+
+
+def spoilage(grade: Record, beside: Record, terms: Terms) -> float:
+    """What a batch loses to the one on the next line."""
+    specked = "dust_shades" in terms and int(beside["shade"]) - int(grade["shade"]) >= terms["dust_shades"]
+    shaken = "draught_ratio" in terms and int(beside["microns"]) >= terms["draught_ratio"] * int(grade["microns"])
+    return float(terms["spoilt_eur"] if specked or shaken else 0)

@@ -4,7 +4,7 @@ from collections import Counter
 from math import inf
 
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
-from scenarios.suite.plastics_refining.extrusion_lines.generator_works import Factory, Record
+from scenarios.suite.plastics_refining.extrusion_lines.generator_works import CLEANING, Factory, Record
 from verifiers.rules.extrusion_lines_data import exchange_rate, has, is_rationed, rebate
 
 
@@ -73,19 +73,22 @@ class ColourWorks(Factory):
 
     def _last_year(self) -> dict[str, bytes]:
         dice, terms, waiting, runs, sales = self.dice, self.terms, Counter[int](), list[Record](), list[Record]()
-        for number, (shift, line, grade) in enumerate(self.past_runs(46 if self.full else 30), 1):
+        for shift, line, grade, spoilt in self.past_runs(46 if self.full else 30):
+            if grade is None:
+                runs.append({"shift": shift, "line": line["line"], "grade": CLEANING})
+                continue
             wanted = dice.randint(0, terms["early_shifts"])
             early = next((at for at in range(wanted) if waiting[shift + at] >= terms["bay_batches"]), wanted)
             waiting.update(range(shift, shift + early))
             damp = has(grade, "carrier", terms.get("damp_carrier")) and early > terms.get("fresh_shifts", inf)
             customer, euros = dice.choice(self.customers), dice.randint(380, 1350)
-            batch = {"batch": f"B{number}"}
+            batch = {"batch": f"B{len(sales) + 1}"}
             runs.append(batch | {"shift": shift, "line": line["line"], "grade": grade["grade"]})
             sales.append(
                 batch
                 | {"customer": customer["customer"], "due_shift": shift + early}
                 | {"margin": round(euros * exchange_rate(customer, terms))}
-                | {"banked_eur": 0 if damp else round(euros * (1 - rebate(customer, terms)))}
+                | {"banked_eur": 0 if damp else round(euros * (1 - rebate(customer, terms)) - spoilt)}
                 | {"outcome": "returned" if damp else "accepted"}
             )
         counts = [{"shift": shift, "batches_in_bay": waiting[shift]} for shift in range(1, runs[-1]["shift"] + 1)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scenarios.suite.kit import Draw, csv_file, emails, json_file
-from scenarios.suite.plastics_refining.extrusion_lines.generator_works import Factory, Record
+from scenarios.suite.plastics_refining.extrusion_lines.generator_works import CLEANING, Factory, Record
 from verifiers.rules.extrusion_lines_data import MM_AN_INCH, has, is_heavy, is_rationed, levy, misfits
 
 DIES = (400, 400, 250, 250, 300, 300, 200, 200)
@@ -79,7 +79,10 @@ class FilmWorks(Factory):
     def _job_cards(self) -> Iterator[Record]:
         dice, terms = self.dice, self.terms
         paying = [one for one in self.customers if one["days_overdue"] <= terms["overdue_days"]]
-        for shift, line, grade in self.past_runs(46 if self.full else 30):
+        for shift, line, grade, spoilt in self.past_runs(46 if self.full else 30):
+            if grade is None:
+                yield {"shift": shift, "line": line["line"], "grade": CLEANING}
+                continue
             widths = (dice.randrange(300, 1150, 10) for _ in range(100))
             width = next(one for one in widths if not any(misfits(line, grade, one, terms)))
             customer, margin, rested = dice.choice(paying), dice.randint(450, 1500), terms.get("silo_shifts", 0)
@@ -89,7 +92,7 @@ class FilmWorks(Factory):
             yield (
                 {"shift": shift, "line": line["line"], "grade": grade["grade"], "customer": customer["customer"]}
                 | {"width": self._as_keyed(width, customer), "resin_shift": shift - rested - dice.randint(0, 5)}
-                | {"due_shift": due, "margin": margin, "banked_eur": 0 if refused else round(banked)}
+                | {"due_shift": due, "margin": margin, "banked_eur": 0 if refused else round(banked - spoilt)}
             )
 
 

@@ -32,7 +32,12 @@ def upper_bound(p: Problem, promised: Floats) -> float:
         net -= np.outer(p.heavy, prices[CHILLER]) + np.outer(p.rationed, prices[RATION, p.week_starts])
         made, used = np.zeros(net.shape), np.zeros_like(limits)
         by_shift = np.ascontiguousarray(net.T)
-        paths = sum(_best_run(p, line, by_shift, prices[SETTERS], made, used[SETTERS]) for line in range(len(p.fits)))
+        paths = 0.0
+        for line in range(len(p.fits)):
+            paths += best_run(p, line, by_shift, prices[SETTERS], row := np.empty_like(shifts))
+            busy = shifts[row != NONE]
+            made[row[busy], busy] += 1
+            used[SETTERS, busy] += np.diff(p.grade[row[busy]], prepend=p.set_for[line]) != 0
         least = min(least, paths + order_prices.sum() + (prices * limits).sum())
         used[BAY], used[CHILLER] = (made.cumsum(axis=1) * waits).sum(axis=0), p.heavy @ made
         used[RATION] = np.bincount(p.week_starts, p.rationed @ made, len(shifts))
@@ -44,8 +49,8 @@ def upper_bound(p: Problem, promised: Floats) -> float:
 
 
 @compiled
-def _best_run(p: Problem, line: int, net: Floats, setter_prices: Floats, made: Floats, changes: Floats) -> float:
-    """The value of the line's best path, whose orders and changes of grade are added to `made` and `changes`."""
+def best_run(p: Problem, line: int, net: Floats, setter_prices: Floats, row: Ints) -> float:
+    """The value of the line's best path, whose order for each shift is left in `row`."""
     (shifts, orders), grades = net.shape, len(p.changeover)
     came_from: Ints = np.empty(shifts * orders, np.int64)  # A node is shift * orders + order.
     by_order, order_node = np.full(orders, -np.inf), np.full(orders, NONE)
@@ -73,8 +78,8 @@ def _best_run(p: Problem, line: int, net: Floats, setter_prices: Floats, made: F
         stood, stood_node = ran, ran_node
     last = by_grade.argmax()
     node = grade_node[last]
+    row.fill(NONE)
     while node != NONE:
-        shift, order, node = node // orders, node % orders, came_from[node]
-        made[order, shift] += 1
-        changes[shift] += p.grade[order] != (p.set_for[line] if node == NONE else p.grade[node % orders])
+        row[node // orders] = node % orders
+        node = came_from[node]
     return float(by_grade[last])

@@ -31,6 +31,8 @@ class Problem(NamedTuple):
     rationed: Ints
     changeover: Floats
     cleaning: Ints
+    side_by_side: Floats
+    beside: Ints  # By line: the line on each side of it, or NONE.
     set_for: Ints
     week_starts: Ints  # By shift, the first shift of its week, which is where the week's ration is counted.
     limits: Floats  # By kind of limit and shift.
@@ -71,6 +73,16 @@ def _link(p: Problem, s: State, old: int, ran: int, new: int, shift: int, by: in
 
 
 @lean
+def spoilt(p: Problem, grid: Ints, line: int, shift: int, grade: int) -> float:
+    cost = 0.0
+    for side in range(2):
+        other = p.beside[line, side]
+        if other != NONE and grid[other, shift] != NONE:
+            cost += p.side_by_side[grade, p.grade[grid[other, shift]]]
+    return cost
+
+
+@lean
 def put(p: Problem, s: State, line: int, shift: int, order: int) -> None:
     """Replaces what is in a cell with an order that is not yet made, or with NONE."""
     before, after, shifts, former = shift - 1, shift + 1, s.grid.shape[1], s.grid[line, shift]
@@ -84,7 +96,7 @@ def put(p: Problem, s: State, line: int, shift: int, order: int) -> None:
         if one != NONE:
             grade, ran = p.grade[one], shift
             _link(p, s, previous, before, grade, shift, by)
-            s.totals[PROFIT] += by * p.earns[one, shift]
+            s.totals[PROFIT] += by * (p.earns[one, shift] - spoilt(p, s.grid, line, shift, grade))
             s.cell_of[one, 0], s.cell_of[one, 1] = NONE if by < 0 else line, shift
             for waiting in range(shift, p.waits_until[one]):
                 _use(p, s, BAY, waiting, by)
@@ -122,8 +134,9 @@ def insert(p: Problem, s: State, orders: Ints) -> None:
 def load(p: Problem, s: State, grid: Ints) -> None:
     for line in range(grid.shape[0]):
         for shift in range(grid.shape[1]):
-            if grid[line, shift] != NONE and allowed(p, line, shift, grid[line, shift]):
-                put(p, s, line, shift, grid[line, shift])
+            order = grid[line, shift]
+            if order != NONE and s.cell_of[order, 0] == NONE and allowed(p, line, shift, order):
+                put(p, s, line, shift, order)
 
 
 @lean
@@ -260,8 +273,9 @@ def _reprice(p: Problem, s: State, closing: bool, least_price: float) -> None:
 
 @compiled
 def annealed(p: Problem, s: State, count: int, temperature: float, coldest: float, least_price: float) -> Ints:
-    """The best grid found from this state, which must be within the limits."""
-    best, most, cooling = s.grid.copy(), s.totals[PROFIT], (coldest / temperature) ** (1 / REPRICINGS)
+    """The best grid within the limits that is found from this state."""
+    best, most = s.grid.copy(), -np.inf if s.totals[EXCESS] else s.totals[PROFIT]
+    cooling = (coldest / temperature) ** (1 / REPRICINGS)
     for stage in range(REPRICINGS):
         _reprice(p, s, stage > 0.8 * REPRICINGS, max(temperature, least_price))
         for _ in range(count // REPRICINGS):
