@@ -1,22 +1,45 @@
-from itertools import combinations, permutations, product
+from itertools import permutations, product
 
-from verifiers.rules.kit import document, table
+from verifiers.rules import van_rounds_data as data
+from verifiers.rules.kit import document, minutes, table
+from verifiers.rules.van_rounds import Route, breaches
 from verifiers.rules.van_rounds_data import STARTS
 
 
 def mutants(case, plan, terms):
-    changed = _waves(case, plan) if isinstance(plan, list) else _day(case, plan)
+    changed = _waves(case, plan, terms) if isinstance(plan, list) else _day(case, plan, terms)
     return ((None, one) for one in changed)
+
+
+def _overloaded(case, vehicle, start, rows, terms, rule):
+    """The stops of a route that takes the largest of these orders that it can, until it breaks just this rule."""
+    route, places = (
+        Route(data.fleet(table(case.parent / "fleet.csv"), terms)[vehicle], minutes(start), []),
+        data.places(case),
+    )
+    orders = [data.order(row, places, terms) for row in rows if row["order"] not in data.void(rows, terms)]
+    for order in sorted(orders, key=lambda one: -one.totes):
+        for at in range(len(route.stops) + 1) if order.ready <= route.start and not order.packed_in else ():
+            longer = route._replace(stops=[*route.stops[:at], order, *route.stops[at:]])
+            if (broken := {name for name, _ in breaches(longer, terms)}) == {rule}:
+                return [stop.name for stop in longer.stops]
+            if not broken:
+                route = longer
+                break
+    return []
 
 
 def _without(plan, stops):
     return [route | {"stops": [stop for stop in route["stops"] if stop not in stops]} for route in plan["routes"]]
 
 
-def _day(case, plan):
+def _day(case, plan, terms):
     routes, vehicles = plan["routes"], [row["vehicle"] for row in table(case.parent / "fleet.csv")]
     orders = [row["order"] for row in table(case / "orders.csv")]
     yield {"routes": routes[1:]}
+    for start in STARTS:
+        stops = _overloaded(case, "DIESEL", start, data.booked(case, terms), terms, "payload")
+        yield {"routes": [*_without(plan, stops), {"vehicle": "DIESEL", "start": start, "stops": stops}]}
     for route, vehicle in product(routes, vehicles):
         yield {"routes": [*_without(plan, route["stops"]), route | {"vehicle": vehicle}]}
     for source, target in permutations(routes, 2):
@@ -27,9 +50,9 @@ def _day(case, plan):
         yield {"routes": [*_without(plan, [order]), {"vehicle": "EV", "start": start, "stops": [order]}]}
 
 
-def _waves(case, plan):
-    waves = range(len(document(case / "day.json")["waves"]))
-    totes = {row["order"]: int(row["totes"]) for row in table(case.parents[1] / "future" / case.name / "orders.csv")}
+def _waves(case, plan, terms):
+    times, rows = document(case / "day.json")["waves"], table(case.parents[1] / "future" / case.name / "orders.csv")
+    waves = range(len(times))
     for source, target in permutations(waves, 2):
         for stop in (stop for route in plan[source]["routes"] for stop in route["stops"] if abs(source - target) == 1):
             moved = [{"routes": _without(decision, [stop])} for decision in plan]
@@ -40,10 +63,10 @@ def _waves(case, plan):
         for vehicle in "VAN", "BIKE":
             for routes in [stops], [[stop] for stop in stops]:
                 yield [*plan[:wave], {"routes": _on(vehicle, routes)}, *plan[wave + 1 :]]
-        for some in (some for count in (3, 4, 5) for some in combinations(stops, count)):
-            if 14 < sum(totes[stop] for stop in some) < 18:
-                routes = _on("BIKE", [[*some]]) + _on("VAN", [[stop] for stop in stops if stop not in some])
-                yield [*plan[:wave], {"routes": routes}, *plan[wave + 1 :]]
+        some = _overloaded(case, "BIKE", times[wave], rows, terms, "totes")
+        moved = [{"routes": _without(decision, some)} for decision in plan]
+        rest = [[stop] for stop in stops if stop not in some]
+        yield [*moved[:wave], {"routes": _on("BIKE", [some]) + _on("VAN", rest)}, *moved[wave + 1 :]]
 
 
 def _on(vehicle, routes):
