@@ -52,9 +52,11 @@ def objective(case: Path, plan: Any, terms: Terms) -> float:
     opened, extended, supply = _parts(division, plan)
     costs = [division.supply_cost(name, site) for name, site in supply.items()]
     for site, row in division.sites.items():
-        pallets = fsum(sum(division.pallets[name]) for name in supply if supply[name] == site)
+        volumes = [fsum(division.pallets[name][n] for name in supply if supply[name] == site) for n in QUARTERS]
+        by_courier = sum(max(0, volume - terms.get("trailer_pallets", inf)) for volume in volumes)
         costs.append(float(row["annual_cost"]) if site in opened else division.closing_cost(site))
-        costs.append((site in extended) * float(row["extension_cost"]) + terms.get("stock_pounds", 0) * sqrt(pallets))
+        costs.append((site in extended) * float(row["extension_cost"]))
+        costs.append(terms.get("stock_pounds", 0) * sqrt(sum(volumes)) + terms.get("courier_pounds", 0) * by_courier)
     return round(fsum(costs), 4)
 
 
@@ -66,8 +68,9 @@ def _parts(division: Division, plan: Any) -> tuple[set[str], set[str], dict[str,
 
 def _loads(division: Division, site: str, extended: bool, customers: list[str]) -> Violations:
     cold_room = float(division.sites[site]["cold_pallets"]) if "cold_rooms" in division.terms else inf
-    limits = ("capacity", division.pallets, division.capacity(site, extended)), ("cold-room", division.cold, cold_room)
+    loads = {name: division.load(name, site) for name in customers}
+    limits = ("capacity", loads, division.capacity(site, extended)), ("cold-room", division.cold, cold_room)
     for rule, volumes, limit in limits:
         for quarter in QUARTERS:
             if exceeds(load := fsum(volumes[name][quarter] for name in customers), limit):
-                yield rule, f"{site} has {load:g} pallets in quarter {quarter + 1}, and room for {limit:g}"
+                yield rule, f"{site} has a load of {load:g} pallets in quarter {quarter + 1}, and room for {limit:g}"

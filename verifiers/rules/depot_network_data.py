@@ -26,6 +26,12 @@ class Division:
         rated = float(self.sites[site]["rated_pallets"]) + extended * float(self.sites[site]["extension_pallets"])
         return float(rated * self.terms.get("usable_pct", 100) / 100)
 
+    def load(self, customer: str, site: str) -> list[float]:
+        """What the customer takes of the site's capacity in each quarter."""
+        limit = self.terms.get("staging_minutes")
+        staged = limit is not None and float(self.lanes[customer].get(site, {}).get("minutes", 0)) > limit
+        return [pallets * (1 + staged) for pallets in self.pallets[customer]]
+
     def is_new(self, site: str) -> bool:
         return self.sites[site]["tenure"] == "candidate"
 

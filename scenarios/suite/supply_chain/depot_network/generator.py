@@ -5,7 +5,7 @@ Promises and capacities are set so that the current depots and a few of the cand
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 from typing import Any
 
 from scenarios.suite.kit import Draw, csv_file, emails
@@ -23,7 +23,7 @@ EMAILS = emails(
 class Region:
     def __init__(self, draw: Draw) -> None:
         self.dice, self.terms = draw.dice, draw.terms
-        customers, current, needed, sites, self.side = (900, 20, 2, 64, 250) if draw.full else (44, 4, 1, 9, 110)
+        customers, current, needed, sites, self.side = (900, 25, 2, 64, 250) if draw.full else (44, 4, 1, 9, 110)
         self.places: dict[str, tuple[float, float]] = {}
         self.sites = {name: self._site(name, n < current) for n, name in enumerate(self._names("D", 10, sites))}
         self.current, self.workable = list(self.sites)[:current], list(self.sites)[: current + needed]
@@ -40,6 +40,9 @@ class Region:
     def true_minutes(self, site: str, customer: str) -> int:
         crosses = self._bank(site) != self._bank(customer)
         return int(self.minutes(site, customer) + crosses * self.terms.get("tunnel_minutes", 0))
+
+    def handlings(self, site: str, customer: str) -> int:
+        return 2 if self.minutes(site, customer) > self.terms.get("staging_minutes", inf) else 1
 
     def nearest(self, customer: str, sites: list[str]) -> list[str]:
         return sorted(sites, key=lambda site: self.minutes(site, customer))
@@ -90,15 +93,17 @@ def generate(draw: Draw) -> dict[str, bytes]:
     closed = [{"account": f"A0{100 + n}", "successor": name if n % 4 else ""} for n, name in enumerate(taken_over)]
     accounts = [(name, name, True) for name in region.customers]
     accounts += [(row["account"], name, bool(row["successor"])) for row, name in zip(closed, taken_over, strict=True)]
-    despatches, shipped, needed = [], defaultdict[Any, float](float), defaultdict[Any, float](float)
+    despatches = []
+    shipped, handled, needed = (defaultdict[Any, float](float) for _ in range(3))
     for account, name, lasts in accounts:
         customer, growth = region.customers[name], region.growth.get(name, 0) * ("growth" in draw.terms)
         for quarter, pallets, row in _despatches(draw, account, customer):
             despatches.append(row)
             shipped[customer["depot"], quarter] += pallets
+            handled[customer["depot"], quarter] += pallets * (region.handlings(customer["depot"], name) if lasts else 1)
             if lasts and row["reason"] != draw.terms["campaign_code"]:
-                for kind in "all", row["goods"]:
-                    needed[customer["home"], kind, quarter] += pallets * (1 + growth / 100)
+                for kind, times in ("all", region.handlings(customer["home"], name)), (row["goods"], 1):
+                    needed[customer["home"], kind, quarter] += times * pallets * (1 + growth / 100)
     for name, site in region.sites.items():
         site |= _sizes(draw, site, *(max(needed[name, kind, n] for n in range(4)) for kind in ("all", "FRG")))
     columns = "customer", "type", "service", "bank", "depot"
@@ -111,7 +116,7 @@ def generate(draw: Draw) -> dict[str, bytes]:
         "sales_forecast.csv": csv_file(
             [{"customer": n, "growth_pct": pct} for n, pct in sorted(region.growth.items())]
         ),
-        "depot_log.csv": csv_file(list(_log(region, shipped))),
+        "depot_log.csv": csv_file(list(_log(region, shipped, handled))),
         "complaints.csv": csv_file(sorted(_complaints(region), key=lambda row: row["month"])),
         "past_projects.csv": csv_file(list(_projects(draw))),
         "emails.txt": EMAILS,
@@ -154,14 +159,18 @@ def _lanes(region: Region) -> Iterator[Record]:
             yield {"site": site, "customer": name, "per_pallet": rate, "minutes": region.minutes(site, name)}
 
 
-def _log(region: Region, shipped: dict[Any, float]) -> Iterator[Record]:
+def _log(region: Region, shipped: dict[Any, float], handled: dict[Any, float]) -> Iterator[Record]:
+    terms = region.terms
     for site in sorted(region.current):
-        stock = region.terms["stock_pounds"] * sqrt(sum(round(shipped[site, quarter]) for quarter in range(4))) / 4
+        stock = terms["stock_pounds"] * sqrt(sum(round(shipped[site, quarter]) for quarter in range(4))) / 4
         for quarter in range(4):
             pallets = round(shipped[site, quarter])
-            over = 100 * pallets / region.sites[site]["rated_pallets"] - region.terms["usable_pct"]
+            over = 100 * round(handled[site, quarter]) / region.sites[site]["rated_pallets"] - terms["usable_pct"]
+            trunking = pallets * region.sites[site]["hub_km"] * terms["trunk_pence"] / 100
+            trunking += max(0, pallets - terms["trailer_pallets"]) * terms["courier_pounds"]
             row = {"depot": site, "quarter": f"2026-Q{quarter + 1}", "pallets": pallets}
-            yield row | {"backlog_days": min(60, max(0, ceil(over))), "stock_cost": round(stock)}
+            costs = {"trunking_cost": round(trunking), "stock_cost": round(stock)}
+            yield row | {"backlog_days": min(60, max(0, ceil(over)))} | costs
 
 
 def _complaints(region: Region) -> Iterator[Record]:

@@ -7,14 +7,15 @@ from pathlib import Path
 from random import Random
 
 from scenarios.suite.inside.mip import Solution, each
-from scenarios.suite.supply_chain.site_search import Choice, SiteModel
+from scenarios.suite.supply_chain.site_search import Choice, SiteModel, priced
 from verifiers.rules.depot_network_data import QUARTERS, Division
 from verifiers.rules.kit import Plan, Terms
 
 TRIALS_PER_SECOND = 220
 FEW_CUSTOMERS = 100  # So few that the whole model can be solved.
+DIVE_EFFORT = 8  # A dive takes many seconds, so a short search that has a start does without.
 UNSUPPLIED = 1e6
-USUAL_LOAD = 0.8
+USUAL_LOAD = 0.65
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
@@ -22,12 +23,15 @@ def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) 
     if len(division.customers) <= FEW_CUSTOMERS:
         network = Network(division, tight=True)
         return network.plan(network.completed({}, 50 * effort, 0.02 / effort**2))
-    network, tight = Network(division), Network(division, tight=True)
-    relaxed = tight.relax().values
-    promising = [site for site, column in tight.opened.items() if relaxed[column] > 0.05]
-    choice = network.choice(start) if start else tight.dive(network.choices)
+    network = Network(division)
+    promising, starts = list(division.sites), [network.choice(start)] if start else []
+    if not start or effort >= DIVE_EFFORT:
+        relaxed = (tight := Network(division, tight=True)).relax().values
+        promising = [site for site, column in tight.opened.items() if relaxed[column] > 0.05]
+        starts.append(tight.dive(network.choices))
+    choice = min(starts, key=partial(priced, network.relaxation()))
     choice = network.searched(choice, partial(network.changed, promising), TRIALS_PER_SECOND * effort, seed)
-    return network.plan(network.completed(choice, 5 * effort, 0.001 / sqrt(effort)))
+    return network.plan(network.completed(choice, 5 * effort, 0.0015 + 0.005 / effort))
 
 
 def greedy(case: Path, terms: Terms) -> Plan:
@@ -122,8 +126,11 @@ class Network(SiteModel):
         room, supplies = division.capacity(site, False), self.supplies[site].items()
         self.limit([(extended, 1), (opened, -1)], most=0)
         for quarter in QUARTERS:
-            load = ((column, division.pallets[name][quarter]) for name, column in supplies)
+            load = ((column, division.load(name, site)[quarter]) for name, column in supplies)
             self.limit(load, [(opened, -room), (extended, room - division.capacity(site, True))], most=0)
+            if (trailer := division.terms.get("trailer_pallets", inf)) < division.capacity(site, True):
+                load = ((column, division.pallets[name][quarter]) for name, column in supplies)
+                self.limit(load, [(opened, -trailer), (self.amount(division.terms["courier_pounds"]), -1)], most=0)
             if "cold_rooms" in division.terms:
                 load = ((column, division.cold[name][quarter]) for name, column in supplies)
                 self.limit(load, [(opened, -float(division.sites[site]["cold_pallets"]))], most=0)
