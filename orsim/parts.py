@@ -69,6 +69,10 @@ def letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def opens_a_list(text: str) -> bool:
+    return bool(_COLON_AND_LIST.search(text))
+
+
 def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it asks. Sentences copied from the brief are no more than context, and only if they are few."""
     sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(message) if re.search(r"[^\W\d]", sentence)]
@@ -78,7 +82,7 @@ def _clauses(message: str, brief: str) -> Iterator[tuple[str, bool]]:
         listed, stated = _LIST_MARKER.match(sentence), sentence.endswith((".", "!", "。")) and "?" in message
         asks = False
         for clause in filter(str.strip, _CLAUSE_BREAK.split(plain := _plain(sentence))):
-            opens_list = ":" in clause and _COLON_AND_LIST.search(plain)
+            opens_list = ":" in clause and opens_a_list(plain)
             asks = bool(
                 asks or _REQUESTS.search(clause) or (not stated and (listed or opens_list or _ASKS.search(clause)))
             )

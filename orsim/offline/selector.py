@@ -13,7 +13,7 @@ from orsim.offline.index import Index, Query, index_of
 from orsim.offline.models import ENGLISH, MULTILINGUAL, model_for
 from orsim.offline.scoring import Ranking, intent, rank
 from orsim.offline.themes import EXCEPTION, OBJECTIVE, REFERS_BACK, THEMES
-from orsim.parts import MAX_PARTS, Part, parts
+from orsim.parts import MAX_PARTS, Part, opens_a_list, parts
 from orsim.words import terms
 
 Embeddings = dict[str, Embedding]
@@ -28,9 +28,10 @@ class Bars(NamedTuple):
     spare: float  # For any other. A stray refusal suggests a rule that does not exist.
 
 
-WITH_EXAMPLES = Bars(0.15, 0.5, 0.2, 0.08, 0.3)  # With them, a real question stands out more clearly.
+WITH_EXAMPLES = Bars(0.15, 0.5, 0.24, 0.14, 0.3)  # With them, a real question stands out more clearly.
 WITHOUT_EXAMPLES = {ENGLISH: Bars(0.4, 0.7, 0.18, 0.105, 0.4), MULTILINGUAL: Bars(0.4, 0.7, 0.13, 0.075, 0.3)}
-MIN_ITEM = 0.25  # For a member of a list to draw a fact of its own.
+MIN_ITEM = 0.7  # For a member of a list to draw a fact of its own,
+CLEAR = 0.7  # unless the list only spells out a question that has this chance of one answer.
 MIN_OBJECTIVE = 0.5
 MIN_TERM = 0.5  # For a question on the objective to draw a fact besides the headline.
 OVER_RULE = 1.5  # How many times likelier than its rule an exception must be, so that it is not volunteered.
@@ -112,6 +113,8 @@ def _answer(
     if is_catch_all(part.text) or _is_fishing(index, part, embeddings, ranking.answerable):
         return None
     likely = _likely(index, ranking)
+    if ranking.answerable * ranking.matches[0].chance >= CLEAR and not opens_a_list(part.text):
+        return likely
     return [*likely[:1], *_for_items(index, part, embeddings, without), *likely[1:]]
 
 
@@ -120,7 +123,7 @@ def _for_items(index: Index, part: Part, embeddings: Embeddings, without: str | 
         answerable, [(best, chance), *_] = rank(index, query_of(item, part.text, embeddings, ITEM_SHARE), without)
         if answerable * chance >= MIN_ITEM and best.owner == "client":
             # A few words seldom tell a detail from the rule that it belongs to.
-            yield from (fact for fact in index.facts if fact.id in (best.follows, best.id))
+            yield next(fact for fact in index.facts if fact.id == (best.follows or best.id))
 
 
 def _named(text: str, fact: Fact) -> bool:
