@@ -1,4 +1,5 @@
 from copy import deepcopy
+from itertools import combinations
 
 from verifiers.rules.crude_slate_data import PIPELINE, Refinery
 
@@ -28,11 +29,17 @@ def mutants(case, plan, terms):
         yield "crude-stock", plan | {"cargoes": [other for other in plan["cargoes"] if other != name]}
     for name in site.cargoes:
         yield "offer", plan | {"cargoes": [*plan["cargoes"], name]}
-    piped = {"PETROL": {"reformate": 9}, "DIESEL": {"kerosene": 4, "gasoil": 8}}
-    week = {"mode": site.unit["mode_now"], "run": {PIPELINE: site.unit["most_kt"]}, "blend": piped}
+    piped = {"PETROL": {"reformate": 7, "cracked": 2}, "DIESEL": {"kerosene": 4, "gasoil": 8}}
+    week = {
+        "mode": site.unit["mode_now"],
+        "run": {PIPELINE: site.unit["most_kt"] - terms.get("booster_kt", 0)},
+        "blend": piped,
+    }
     idle = {"cargoes": [], "tenders": [], "weeks": [week] * len(site.weeks)}
     yield "throughput", idle | {"weeks": [week | {"run": {PIPELINE: 101}}] * len(site.weeks)}
     for name in site.cargoes:
         yield "offer", idle | {"cargoes": [name]}
+    for pair in combinations(site.cargoes, 2):
+        yield "seller", idle | {"cargoes": [*pair]}
     one_a_seller = {cargo.seller: name for name, cargo in site.cargoes.items() if not cargo.superseded}
     yield "tankage", idle | {"cargoes": [*one_a_seller.values()]}
