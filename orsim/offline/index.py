@@ -43,20 +43,25 @@ class Regression:
     """Kernel ridge regression of each row's owner on the rows, so that none gets credit for what many share."""
 
     def __init__(self, kernel: Callable[[], Array], owns: Mask) -> None:
-        self._ridged = lambda: kernel() + RIDGE * np.eye(owns.shape[1], dtype=np.float32)
-        self._weights = np.linalg.solve(self._ridged(), owns.T.astype(np.float32))
+        self._kernel = kernel  # Made again when it is needed, since it is large.
+        self._weights: Array = np.linalg.solve(self._ridged(), owns.T.astype(np.float32)).astype(np.float32)
 
     def shares(self, likeness: Array, gone: Mask) -> Array:
         """Each owner's share of a question, as if the rows that are `gone` had never been there."""
         shares: Array = likeness @ self._weights
         if gone.any():
             inverse = self._inverse[gone]
-            shares -= inverse @ likeness @ np.linalg.solve(inverse[:, gone], self._weights[gone])
+            shares -= inverse @ likeness @ np.linalg.solve(inverse[:, gone], self._weights[gone]).astype(np.float32)
         return shares
 
     @cached_property
     def _inverse(self) -> Array:
-        return np.linalg.inv(self._ridged())
+        inverse: Array = np.linalg.inv(self._ridged()).astype(np.float32)
+        return inverse
+
+    def _ridged(self) -> Array:
+        kernel = self._kernel()
+        return kernel + RIDGE * np.eye(len(kernel), dtype=np.float32)
 
 
 class Index:
