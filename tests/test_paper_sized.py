@@ -11,6 +11,7 @@ import trio
 from msgspec import structs
 
 from arena.errors import ModelFault
+from arena.models import Providers
 from arena.recording import recorder
 from arena.recording.open_log import open_for_writing
 from arena.runs import runner
@@ -131,7 +132,7 @@ async def test_each_session_has_exactly_one_final_outcome(world, task, tmp_path,
     async def take_up():
         async with open_for_writing(path) as opened:
             due = [one.id for one in opened.state.sessions.values() if one.due(20)]
-            async with setup.open_run(opened, None, due) as run:
+            async with setup.open_run(opened, Providers(), due) as run:
                 return await runner.run_sessions(structs.replace(run, judge=world), Display(), runner.Stop())
 
     for hours in 30, 50:

@@ -79,6 +79,8 @@ def run(
     os.close(inlet)  # Held until now, so that the pipe's end is not one more thing to wake for.
     release(pipe, output)
     code = code if (code := os.waitstatus_to_exitcode(status)) >= 0 else 128 - code
+    if code == 128 + signal.SIGKILL and signals.marked("memory", since):
+        kill(pid, mark)  # The shell was the largest, and what it had started would go on writing.
     piped = words if ends_in_pipe and all(map(bytes.isdigit, words := read(path).split())) else []
     attempt(os.unlink, path)
     passed = memory.enforce()  # Even if it was stopped already: it may have written more since the last patrol.
