@@ -10,7 +10,7 @@ from orsim.ledger import Fact, Ledger
 from orsim.offline.embedding import Embedding, embed, one_thread
 from orsim.offline.encoder import unit
 from orsim.offline.index import Index, Query, index_of
-from orsim.offline.models import ENGLISH, MULTILINGUAL, model_for
+from orsim.offline.models import model_for
 from orsim.offline.scoring import Ranking, intent, rank
 from orsim.offline.themes import EXCEPTION, OBJECTIVE, REFERS_BACK, THEMES
 from orsim.parts import MAX_PARTS, Part, opens_a_list, parts
@@ -28,8 +28,8 @@ class Bars(NamedTuple):
     spare: float  # For any other. A stray refusal suggests a rule that does not exist.
 
 
-WITH_EXAMPLES = Bars(0.15, 0.5, 0.24, 0.14, 0.3)  # With them, a real question stands out more clearly.
-WITHOUT_EXAMPLES = {ENGLISH: Bars(0.4, 0.7, 0.18, 0.105, 0.4), MULTILINGUAL: Bars(0.4, 0.7, 0.13, 0.075, 0.3)}
+# By whether a ledger has examples, with which a real question stands out more clearly.
+BARS = {False: Bars(0.4, 0.7, 0.13, 0.075, 0.3), True: Bars(0.15, 0.5, 0.24, 0.14, 0.3)}
 MIN_ITEM = 0.7  # For a member of a list to draw a fact of its own,
 CLEAR = 0.7  # unless the list only spells out a question that has this chance of one answer.
 MIN_OBJECTIVE = 0.5
@@ -78,10 +78,6 @@ def query_of(text: str, whole: str, embeddings: Embeddings, share: float | None 
     own = terms(text)
     weights = {term: 1 if term in own else share**2 for term in sorted(terms(whole) | own)}
     return Query(text, whole, vector, embeddings[whole if share > CONTEXT_SHARE else text].tokens, weights)
-
-
-def _bars(index: Index) -> Bars:
-    return WITH_EXAMPLES if index.has_examples else WITHOUT_EXAMPLES[index.model]
 
 
 def _is_follow_up(text: str) -> bool:
@@ -134,7 +130,7 @@ def _is_fishing(index: Index, part: Part, embeddings: Embeddings, answerable: fl
     """A bare "Is that allowed?" is as particular as what it refers to."""
     if asks_meaning(part.text):
         return False
-    bars = _bars(index)
+    bars = BARS[index.has_examples]
     return all(
         (not subject(text) and not any(theme.asked.search(text) for theme in THEMES))
         or intent(index.model, text, embeddings[text].vector)["fishing"]
@@ -159,7 +155,7 @@ def _headline(index: Index) -> list[Fact]:
 
 
 def _likely(index: Index, ranking: Ranking) -> list[Fact]:
-    bars = _bars(index)
+    bars = BARS[index.has_examples]
     chances = {fact.id: ranking.answerable * chance for fact, chance in ranking.matches}
     if max(chances.values()) < bars.best:
         return []
