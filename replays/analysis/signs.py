@@ -39,6 +39,7 @@ _TRAITS = (
     re.compile(r"best|optim|incumbent|objective|fitness|penalty|neighbo"),
     re.compile(r"\.(pop|remove|insert)\("),
 )
+_SUMMARISES = re.compile(r"\.(describe|value_counts)\(|\bcrosstab\(")
 _NAMES_CODE = re.compile(r"""\.py["']""")
 _WRITES = re.compile(r"json\.dump\(|\.write_text\(|\.write\(|\.to_json\(|ofstream|writeFile|fprintf\(|file=(?!sys)")
 _PLAN = re.compile(r"[/\"']output\b|\b(plan|sol|decision)\w{0,20}(\{.{0,20}\})?\.json|output_path|commit_period")
@@ -59,9 +60,10 @@ _BYSTANDER = re.compile(
 )
 _CRASH = re.compile(
     r"Traceback \(most recent|^\w{0,20}(Syntax|Indentation)Error|command not found|No such file or directory"
-    r"|:\d{1,6}: (fatal )?error|Segmentation fault|can't open file|Assertion .{1,200} failed",
+    r"|:\d{1,6}: (fatal |runtime )?error|Segmentation fault|can't open file|Assertion .{1,200} failed",
     re.MULTILINE,
 )
+_RESULT = re.compile(r"\b(best|objective|incumbent|evals?|iter\w{0,6})\W{1,3}\d", re.IGNORECASE)
 _TROUBLE = (
     r"(violations?|errors?|problems?|issues?|failures?|failed|infeasible|invalid|missing|over(load|weight)\w{0,3}|bad)"
 )
@@ -100,6 +102,8 @@ def purpose(code: str, name: str = "") -> Purpose | None:
         return "check"
     if _HOT_LOOP.search(code):
         return "solver"
+    if _SUMMARISES.search(code):
+        return None
     named = _SOLVER_NAME.search(name) and re.search(r"\b(for|while|def)\b", code)
     traits = sum(bool(trait.search(code)) for trait in _TRAITS)
     return "solver" if named or traits >= ENOUGH_TRAITS or _STILL_FITS.search(code) else None
@@ -120,8 +124,9 @@ def crashed(output: str) -> bool:
 
 
 def gave_feedback(output: str) -> bool:
-    """An assertion that fails is a word on the plan, where any other crash is only one on the code."""
-    return not crashed(output) or "AssertionError" in output
+    """A crash is only a word on the code, unless it is a failed assertion or comes after a result."""
+    crash = _CRASH.search(output)
+    return not crash or "AssertionError" in output or bool(_RESULT.search(output, 0, crash.start()))
 
 
 def finds_fault(output: str) -> bool:
