@@ -20,6 +20,7 @@ from orsim.offline.models import ENGLISH, MULTILINGUAL, TOKENIZER, WEIGHTS, Mode
 
 RANK = 16
 RATE = 1e-3
+GRID = 1024  # Factors are rounded to one part in so many, so that they compress.
 SCALE = 20  # Of cosines, to make logits.
 FACTS, QUESTIONS, FISHING = 24, 56, 3  # In a step.
 
@@ -130,7 +131,8 @@ def train(model: Model, steps: int) -> None:
         loss(learner, [passages(fact) for fact in facts], asked, right, bar).backward()
         optimiser.step()
         schedule.step()
-    np.savez(model.adapter, **{name: factor.detach().half().numpy() for name, factor in learner.factors.items()})
+    rounded = {name: (factor.detach() * GRID).round() / GRID for name, factor in learner.factors.items()}
+    np.savez_compressed(model.adapter, **{name: factor.half().numpy() for name, factor in rounded.items()})
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def _places(model: Model, plan: Plan) -> Places:
     """A plan that was made under other terms. Lots that it does not know, or that may not now go out, come last."""
     known = {(one["lot"], one["step"]): (model.machines.index(one["machine"]), one["start"]) for one in plan["steps"]}
     names = [(model.floor.live[number], step.name) for number, step in model.steps]
-    sent = [name for name in plan["sent_out"] if name in model.floor.live][: model.shop.most_sent]
+    sent = [name for name in plan.get("sent_out", []) if name in model.floor.live][: model.shop.most_sent]
     while sum(model.floor.lots[name].quantity for name in sent) > model.shop.outside_limit:
         sent.pop()
     numbers = {name: at for at, name in enumerate(names) if name[0] not in sent}
