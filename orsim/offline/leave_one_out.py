@@ -33,7 +33,8 @@ def examples(ledger: Ledger) -> dict[str, set[str]]:
 
 def leave_one_out(ledger: Ledger, brief: str) -> list[Trial]:
     """Of a ledger with very many examples, the same sample each time."""
-    wanted, model = examples(ledger), model_for(ledger.wording, *examples(ledger))
+    wanted = examples(ledger)
+    model = model_for(ledger.wording, *wanted)
     tried = Random(0).sample([*wanted], MOST_TRIED) if len(wanted) > MOST_TRIED else [*wanted]
     asked = {question: [] if is_fishing(question, brief) else parts(question, brief) for question in tried}
     with one_thread():

@@ -15,9 +15,8 @@ Outcome = Literal["feasible", "infeasible", "not_submitted", "error", "unfinishe
 Phase = Literal["waiting", "working", "judging", "done"]
 _SIGNS_OF_LIFE = e.ModelCalled, e.Answered, e.QuestionRefused, e.Committed
 _METERED = e.ModelCalled, e.ModelReplied, e.ModelFailed
-_IN_THE_SANDBOX = frozenset(
-    {e.CommandStarted, e.CommandFinished, e.FilesChanged}
-)  # Half of a log, and no concern here.
+# Half of a log, and no concern here.
+_IN_THE_SANDBOX = frozenset({e.CommandStarted, e.CommandFinished, e.FilesChanged})
 
 
 class Spend(Struct):
