@@ -65,5 +65,5 @@ def _read(path: Path) -> Labelled:
 def _bundled(name: str) -> Labelled:
     [recipe] = recipes(name)
     facts = recipe_facts(recipe, "demo", BUNDLED_SEED)
-    ledger = msgspec.convert(with_examples(recipe.problem, facts.ledger), Ledger)
+    ledger = msgspec.convert(with_examples(recipe, facts.ledger), Ledger)
     return Labelled({}, ledger.facts, (recipe.folder / "brief.md").read_text(), name, ledger.unanswered)

@@ -139,6 +139,6 @@ if __name__ == "__main__":
     models = {model.name: model for model in (ENGLISH, MULTILINGUAL)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", choices=models)
-    parser.add_argument("--steps", type=int, default=900)
+    parser.add_argument("--steps", type=int, default=1800)
     options = parser.parse_args()
     train(models[options.model], options.steps)

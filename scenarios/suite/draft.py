@@ -75,7 +75,7 @@ def draft(recipe: Recipe, size: Size, seed: int) -> Draft:
     data = {f"cases/{path}": content for path, content in common.items()}
     for case in manifest.pop("cases"):
         data |= {_placed(path, case): made for path, made in generator.generate(draw(case)).items()}
-    ledger = {"persona": manifest.pop("persona")} | with_examples(recipe.problem, facts.ledger)
+    ledger = {"persona": manifest.pop("persona")} | with_examples(recipe, facts.ledger)
     manifest |= {"size": size, "common": sorted({path.partition("/")[0] for path in common}), "terms": facts.terms}
     return Draft(heading(recipe.problem, recipe.name) | manifest, brief, ledger, data)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from random import Random
 from string import Template
 from typing import Any, NamedTuple
@@ -33,14 +34,18 @@ def written(problem: Problem) -> dict[str, Table]:
 
 
 @cache
-def examples(problem: Problem) -> Examples:
-    return Files.read(problem.folder, "questions.toml").parse("questions.toml", Examples)
+def examples(folder: Path) -> Examples:
+    return Files.read(folder, "questions.toml").parse("questions.toml", Examples)
 
 
-def with_examples(problem: Problem, ledger: Table) -> Table:
-    asked = examples(problem)
-    facts = [fact | {"questions": asked.facts.get(fact["id"], [])} for fact in ledger["facts"]]
-    return ledger | {"facts": facts, "unanswered": asked.unanswered}
+def with_examples(recipe: Recipe, ledger: Table) -> Table:
+    """A task may have examples besides its problem's, since what one client can answer another cannot."""
+    asked = [examples(one) for one in (recipe.problem.folder, recipe.folder) if (one / "questions.toml").exists()]
+    facts = [
+        fact | {"questions": [question for some in asked for question in some.facts.get(fact["id"], [])]}
+        for fact in ledger["facts"]
+    ]
+    return ledger | {"facts": facts, "unanswered": [question for some in asked for question in some.unanswered]}
 
 
 def facts_of(problem: Problem, ids: Iterable[str] | None) -> list[Table]:
