@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One more than the cores, since many tests wait.
+WORKERS ?= $(shell expr $$(nproc) + 1)
 
 .PHONY: run test test-all lint pins
 
@@ -7,7 +9,7 @@ run: .venv/.app
 	$(BIN)/arena run --concurrency 64
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not slow"
+	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 8 -m "not slow"
 
 test-all: .venv/.dev
 	$(BIN)/pytest

@@ -65,6 +65,7 @@ def test_a_notice_goes_out_before_the_last_step(arena, task, most):
 
 
 @pytest.mark.parametrize(("agent", "seconds"), [("shell", 12), pytest.param("claude-code", 20, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_notice_that_the_time_ran_out_before_brings_overtime(arena, task, agent, seconds):
     # No step comes first, since on a busy machine it could end late enough to bring the notice early.
     with ModelServer(heeding(f"{deliver(BEST)}; tail -f /dev/null")) as server:

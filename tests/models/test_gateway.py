@@ -91,6 +91,7 @@ def test_a_lasting_fault_is_an_error(arena, task, code):
     assert session["outcome"] == "error"
 
 
+@pytest.mark.slow
 def test_a_program_that_tires_of_a_failing_provider_is_an_error(arena, task, code):
     _, line, *rest = posting(code, (CHAT, HELLO))
     with ModelServer(lambda _: Refuse(429, headers={"retry-after": 600})) as server:

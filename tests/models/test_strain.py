@@ -45,6 +45,7 @@ def test_rate_limits_from_the_third_turn_on_are_an_error_in_every_export(arena, 
     assert ",error," in (arena.folder / "sessions.csv").read_text()
 
 
+@pytest.mark.slow
 def test_waits_and_slow_failures_are_not_working_time(arena, task):
     def script(asked):
         if asked.number == 1:

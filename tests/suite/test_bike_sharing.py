@@ -14,6 +14,7 @@ TINY = {"num_vertices": 2, "demands": [0, -3], "vehicle_capacity": 5, "distance_
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_consultant_reaches_each_published_optimum_and_does_not_pass_it(arena):
     optima = published("bike-rebalancing")
     arena("task", "import", *optima, "--out", "bikes")

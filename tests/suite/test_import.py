@@ -45,6 +45,7 @@ async def test_the_judge_gives_each_published_solution_its_published_cost():
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_consultant_nears_the_proven_optima(arena):
     proven = [path for path, (_, status) in published("cvrp").items() if status == "optimal"]
     arena("task", "import", *proven, "--out", "cvrp")

@@ -61,6 +61,7 @@ async def solved(bench, task):
 
 @needs_shared
 @pytest.mark.parametrize("family", ["flexible-jobshop", "rcpsp"])
+@pytest.mark.slow
 async def test_the_solver_reaches_each_published_optimum_and_nothing_shorter_passes(family):
     bench, instances = await TaskTester.local(print), published(family)
     assert len(instances) == 4

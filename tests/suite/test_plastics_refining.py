@@ -30,6 +30,7 @@ def one_line(scrap, orders, shifts, shifts_a_week):
 
 @needs_shared
 @pytest.mark.parametrize("name", ["pigment15a.psp", "pigment20a.psp"])
+@pytest.mark.slow
 async def test_the_line_search_and_its_bound_hold_pigment_sequencing(name, tmp_path):
     """Every order is promised and has no margin, so the profit is the published cost, negated."""
     numbers, optimum = published("lot-sizing", name)

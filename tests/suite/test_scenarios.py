@@ -40,6 +40,7 @@ def recipes_of(problem):
 
 
 @each_problem
+@pytest.mark.slow
 async def test_each_rule_broken_alone_is_named(problem, tmp_path):
     rules = import_module(f"verifiers.rules.{problem.name}")
     mutants = import_module(f"tests.suite.mutants.{problem.name}").mutants
