@@ -2,9 +2,11 @@
 
 It needs PyTorch. Each step puts some questions to one ledger, and teaches the encoder to score the right fact
 highest, or every fact low if none is right. Only a change of low rank (LoRA) is learnt, so the package stays small.
+Training goes on from the adapter that is there. Delete it to start afresh.
 """
 
 import argparse
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -32,20 +34,25 @@ class Learner:
         base = Encoder(fetch(model) / TOKENIZER, fetch(model) / WEIGHTS)
         self._tokens = base.tokens
         self._weights = {name: torch.tensor(array) for name, array in base.weights.items()}
-        self.factors = {}
+        self.factors, learnt = {}, dict(np.load(model.adapter)) if model.adapter.exists() else {}
         for name, matrix in self._weights.items():
             if name.startswith("encoder") and matrix.ndim == 2:
-                self._weights[name] = matrix.bfloat16()
                 outputs, inputs = matrix.shape
-                self.factors[f"{name}.up"] = torch.zeros(outputs, RANK, requires_grad=True)
-                self.factors[f"{name}.down"] = (torch.randn(RANK, inputs) / inputs**0.5).requires_grad_()
+                fresh = {"up": torch.zeros(outputs, RANK), "down": torch.randn(RANK, inputs) / inputs**0.5}
+                for part, factor in fresh.items():
+                    start = torch.as_tensor(learnt.get(f"{name}.{part}", factor))
+                    self.factors[f"{name}.{part}"] = start.float().requires_grad_()
+
+    def save(self, path: Path) -> None:
+        rounded = {name: (factor.detach() * GRID).round() / GRID for name, factor in self.factors.items()}
+        np.savez_compressed(path, **{name: factor.half().numpy() for name, factor in rounded.items()})
 
     def __call__(self, texts: list[str]) -> tuple[Tensor, Tensor]:
         """A row for each token, and the number of its text."""
         ids, places, owners = self._packed(texts).unbind(-1)
         tables = (self._weights[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type"))
         states = self._normalise("embeddings", next(tables)[ids] + next(tables)[places] + next(tables)[0])
-        bias = torch.where(owners[:, :, None] == owners[:, None], 0, -1e4)[:, None].bfloat16()
+        bias = torch.where(owners[:, :, None] == owners[:, None], 0, -1e4)[:, None]
         for name in (f"encoder.layer.{layer}" for layer in range(LAYERS)):
             query, key, value = (
                 self._linear(f"{name}.attention.self.{step}", states).unflatten(2, (HEADS, -1)).transpose(1, 2)
@@ -70,9 +77,9 @@ class Learner:
         return self._normalise(name, states + self._linear(f"{name}.dense", inputs))
 
     def _linear(self, name: str, states: Tensor) -> Tensor:
-        up, down = (self.factors[f"{name}.weight.{factor}"].bfloat16() for factor in ("up", "down"))
-        weight, bias, states = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"], states.bfloat16()
-        return functional.linear(states, weight, bias.bfloat16()) + states @ down.T @ up.T
+        up, down = (self.factors[f"{name}.weight.{factor}"] for factor in ("up", "down"))
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return functional.linear(states, weight, bias) + states @ down.T @ up.T
 
     def _normalise(self, name: str, states: Tensor) -> Tensor:
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
@@ -119,7 +126,7 @@ def train(model: Model, steps: int) -> None:
     kinds, fishing = ledgers(model), intents(model)["fishing"]
     optimiser = torch.optim.Adam([*learner.factors.values(), bar], RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 10, 1 - step / steps))
-    for _ in range(steps):
+    for step in range(1, steps + 1):
         [some] = dice.choices([*kinds.values()], [*kinds])
         [one] = dice.choices(some, [len(one.questions) for one in some])
         facts = dice.sample(one.facts, min(FACTS, len(one.facts)))
@@ -131,14 +138,15 @@ def train(model: Model, steps: int) -> None:
         loss(learner, [passages(fact) for fact in facts], asked, right, bar).backward()
         optimiser.step()
         schedule.step()
-    rounded = {name: (factor.detach() * GRID).round() / GRID for name, factor in learner.factors.items()}
-    np.savez_compressed(model.adapter, **{name: factor.half().numpy() for name, factor in rounded.items()})
+        if step % 50 == 0 or step == steps:
+            learner.save(model.adapter)
+            print(f"Saved after step {step} of {steps}", flush=True)
 
 
 if __name__ == "__main__":
     models = {model.name: model for model in (ENGLISH, MULTILINGUAL)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", choices=models)
-    parser.add_argument("--steps", type=int, default=1800)
+    parser.add_argument("--steps", type=int, default=1000)
     options = parser.parse_args()
     train(models[options.model], options.steps)
