@@ -20,7 +20,7 @@ from orsim.words import is_english_or_chinese, terms
 
 __all__ = ["OFFLINE_SELECTOR", "Client", "ClientFault", "Complete", "notice", "prepare_offline"]
 
-OFFLINE_SELECTOR = "minilm-7"
+OFFLINE_SELECTOR = "minilm-8"
 """The offline selector's version. It changes whenever the same question could select other facts."""
 
 _OFFLINE_THREAD = trio.lowlevel.RunVar[trio.CapacityLimiter]("offline selector")
