@@ -1,16 +1,20 @@
 """Column generation over the crews' nights. A knapsack finds a district's best night at the master's prices."""
 
-from math import inf
-
 import numpy as np
+from numpy.typing import NDArray
 
 from scenarios.suite.bike_sharing.station_moves.solver_choice import Limits, Option, best_first, packing, taken
-from scenarios.suite.bike_sharing.station_moves.solver_values import Floats, Later, Round
+from scenarios.suite.bike_sharing.station_moves.solver_night import at_best, best_night
+from scenarios.suite.bike_sharing.station_moves.solver_prices import Prices, cooling
+from scenarios.suite.bike_sharing.station_moves.solver_round import HASTY, Floats, Round
+from scenarios.suite.bike_sharing.station_moves.solver_stations import Stations
 from scenarios.suite.inside.mip import Model
 from verifiers.rules.kit import Plan
 from verifiers.rules.station_moves_data import lifts_a_bike
 
-CREW_CALLS, CREW_BIKE, CREW_ACCESS = 0.8, 1.0, 0.4  # The figures of `Later`.
+HEAT, DISTRICT_HEAT = 1.5, 60.0
+BAD_DAY = 0.1  # How much busier than expected a later day is taken to be, since only its worst outlooks count.
+RESTACKED = 0.7  # The share of later nights on which a crew both collects and delivers.
 LARGEST_CHANGE = 24
 
 
@@ -19,26 +23,31 @@ def crews(now: Round, effort: int) -> Plan:
     districts = np.array([row["district"] for row in now.rows])
     free = sorted(set(districts.tolist()) - now.scheme.tired(now.earlier))
     limits = {"store": now.store, "crews": term("crews", len(free))}
-    if effort:
-        calls = CREW_CALLS * limits["crews"] * term("crew_stops", 12)
-        later += now.future(Later(calls, term("call_cost", 0), CREW_BIKE, LARGEST_CHANGE, CREW_ACCESS), min(effort, 3))
+    fees = {name: now.scheme.crew_fee(name, now.number) for name in free}
+    if effort and len(now.rounds) > 1:
+        ahead, tiring = _later(now, districts, effort)
+        later, fees = later + ahead, {name: fee + tiring[name] for name, fee in fees.items()}
     idle = losses[now.stations, now.bikes]
     tail = term("worst_outlooks", idle.shape[1])
     weights = np.isin(np.arange(idle.shape[1]), np.argsort(-idle.sum(axis=0))[:tail]) / tail
-    changes, price = now.levels - now.bikes[:, None], 0.0
-    drawn = changes.clip(0) if "workshop_first" in now.terms else changes
-    call_costs = now.call_costs()
+    drawn = now.changes.clip(0) if "workshop_first" in now.terms else now.changes
+    call_costs, price, attempts = now.call_costs(), 0.0, 3 + effort // 3
+    beside_losses = call_costs + now.gains(later)
     nights: dict[str, tuple[Option, Floats]] = {}  # With what each adds to the loss in each outlook.
-    for attempt in range(3 + effort // 2):
+    for attempt in range(attempts):
         costs = now.gains(losses @ weights + later) + call_costs
+        # For a bike from the store: first a spread of prices, and then some that are near the master's.
+        offer = (0, 2, 5)[attempt] if attempt < 3 else price + 0.4 * (attempt % 3 - 1)
         for district in free:
-            offer = (0, 2, 5)[attempt] if attempt < 3 else price + 0.4 * (attempt % 3 - 1)
-            stations, levels = _best_night(now, np.flatnonzero(districts == district), costs + offer * drawn)
-            moves = {now.names[at]: int(changes[at, level]) for at, level in zip(stations, levels, strict=True)}
-            cost = now.scheme.crew_fee(district, now.number) + (call_costs + now.gains(later))[stations, levels].sum()
+            members = np.flatnonzero(districts == district)
+            if fees[district] + at_best(now, members, costs + price * drawn.clip(max=0)) >= 0:
+                continue
+            stations, levels = best_night(now, members, costs + offer * drawn)
+            moves = {now.names[at]: int(now.changes[at, level]) for at, level in zip(stations, levels, strict=True)}
+            cost = fees[district] + beside_losses[stations, levels].sum()
             uses = {district: 1, "crews": 1, "store": drawn[stations, levels].sum()}
             nights[str(moves)] = Option(cost, uses, moves), (losses[stations, levels] - idle[stations]).sum(axis=0)
-        if effort and nights:
+        if effort and nights and attempt < attempts - 1:
             duals = _master([*nights.values()], limits, idle.sum(axis=0), tail).relax().duals
             price, weights = -duals[0], 0.5 * weights - 0.5 * np.array(duals[-len(weights) :])
     if effort and nights:
@@ -49,6 +58,51 @@ def crews(now: Round, effort: int) -> Plan:
     return {"changes": {name: change for one in chosen for name, change in one.changes.items()}}
 
 
+def _later(now: Round, districts: NDArray[np.str_], effort: int) -> tuple[Floats, dict[str, float]]:
+    """The later cost of each level, and of tiring each district. A district has a chance of a crew on each night."""
+    term, names, count = now.terms.get, sorted(set(districts.tolist())), len(now.rounds)
+    members = (districts[:, None] == np.array(names)).astype(float)
+    sizes = np.arange(LARGEST_CHANGE, 0, -1 if effort > HASTY else -4)
+    changes = np.append(-sizes, sizes)
+    stations = Stations(now, changes, term("call_back_fee", 0))
+    stress = BAD_DAY * ("worst_outlooks" in now.terms) * now.expected[:, :, None]
+    losses = np.array([now.losses(flows).mean(axis=2) for flows in stations.flows + stress])[:, None]
+    fees = np.array([[now.scheme.crew_fee(name, number) for name in names] for number in now.rounds])
+    lifts = abs(changes)[:, None] * np.array([lifts_a_bike(row, now.terms) for row in now.rows])
+    most_calls, most_lifts = term("crew_stops", 12), term("crew_lifts", 150) - RESTACKED * term("restack_lifts", 0)
+    most_crews, running = term("crews", len(names)), term("nights_running", count + now.number)
+    # Each row is a stretch of nights that ends on one of ours, in which a district must rest once.
+    apart = np.array(now.rounds)[:, None] - np.arange(1, now.rounds.stop)
+    before, stretches = np.hsplit((apart >= 0) & (apart <= running), [len(now.earlier)])
+    past = np.array([np.isin(names, [*now.scheme.districts(one)]) for one in now.earlier], float)
+    nights_used = before @ past.reshape(-1, len(names))
+    # What a change draws from the store, by the night whose limit it counts towards and the night of the call.
+    settled, tonight = np.tri(count, k=-1)[:, :, None], np.eye(count)[:, :, None]
+    drawn = settled * changes + tonight * (changes.clip(0) if "workshop_first" in now.terms else changes)
+    call, lift, rest = Prices(fees.shape, 4), Prices(fees.shape, 0.4), Prices(fees.shape, 20)
+    store, worked = Prices(count, 0.2), np.full(fees.shape, min(1, most_crews / len(names)))
+    for heat in cooling(HEAT, effort):
+        prices = term("call_cost", 0) + (call.now @ members.T)[:, None] + (lift.now @ members.T)[:, None] * lifts
+        prices += np.tensordot(store.now, drawn, 1)[:, :, None]
+        found = stations.respond(losses, prices, heat, access=worked @ members.T)
+        worth = found.savings @ members + call.now * most_calls + lift.now * most_lifts - fees - stretches.T @ rest.now
+        call.follow(found.wanted.sum(axis=1) @ members - most_calls)
+        lift.follow((found.wanted * lifts).sum(axis=1) @ members - most_lifts)
+        store.follow(np.tensordot(drawn, (found.wanted * (worked @ members.T)[:, None]).sum(axis=2), 2) - now.store)
+        rest.follow(nights_used + stretches @ worked - running)
+        worked += 0.15 * (_chances(worth / (DISTRICT_HEAT * heat / HEAT), most_crews) - worked)
+    ahead = found.ahead[0] + store.now[1:].sum() * now.changes
+    return ahead, dict(zip(names, rest.now[1:].T @ stretches[1:, 0], strict=True))
+
+
+def _chances(worth: Floats, most: int) -> Floats:
+    """That each district is worked, with the bar raised on each night until the crews suffice."""
+    bars = np.linspace(0, 1, 100)[:, None, None] * (worth.max(axis=1, keepdims=True).clip(0) + 4)
+    chances: Floats = 0.5 + 0.5 * np.tanh((worth - bars) / 2)
+    enough: Floats = chances[(chances.sum(axis=2) <= most).argmax(axis=0), np.arange(len(worth))]
+    return enough
+
+
 def _master(nights: list[tuple[Option, Floats]], limits: Limits, idle: Floats, tail: int) -> Model:
     """The mean of the worst outlooks is a threshold, plus their shares of what passes it."""
     model = packing([option for option, _ in nights], limits)
@@ -57,34 +111,3 @@ def _master(nights: list[tuple[Option, Floats]], limits: Limits, idle: Floats, t
         added = [(column, night[1][outlook]) for column, night in enumerate(nights)]
         model.limit(added, [(threshold, -1), (model.amount(1 / tail), -1)], most=-loss)
     return model
-
-
-def _best_night(now: Round, stations: np.ndarray, costs: Floats) -> tuple[list[int], list[int]]:
-    """A crew may collect and deliver, and lose lifts to restacking, or do only one of the two."""
-    lifts, restack = now.terms.get("crew_lifts", 150), now.terms.get("restack_lifts", 0)
-    signs = np.sign(now.levels - now.bikes[:, None])
-    nights = [_knapsack(now, stations, costs, lifts - restack)]
-    nights += [_knapsack(now, stations, np.where(signs == sign, costs, inf), lifts) for sign in (-1, 1) if restack]
-    return min(nights, key=lambda night: costs[night].sum())
-
-
-def _knapsack(now: Round, stations: np.ndarray, costs: Floats, most_lifts: int) -> tuple[list[int], list[int]]:
-    """The stations to call at within a crew's calls and lifts, and the bikes to leave at each."""
-    calls, lifts = now.terms.get("crew_stops", 12), np.arange(most_lifts + 1)
-    least, stages = np.zeros((calls + 1, len(lifts))), []
-    for station in stations:
-        if len(levels := np.flatnonzero(costs[station] < 0)):
-            needs = abs(levels - now.bikes[station]) * lifts_a_bike(now.rows[station], now.terms)
-            spare = lifts[:, None] - needs
-            options = least[:-1, spare.clip(0)] + np.where(spare < 0, inf, costs[station, levels])
-            best = options.min(axis=2)
-            stages.append((station, levels, needs, options.argmin(axis=2), best < least[1:]))
-            least[1:] = np.minimum(least[1:], best)
-    called, left, room = [], [], lifts[-1]
-    for station, levels, needs, choices, better in reversed(stages):
-        if calls and better[calls - 1, room]:
-            calls, choice = calls - 1, choices[calls - 1, room]
-            room -= needs[choice]
-            called.append(station)
-            left.append(levels[choice])
-    return called, left
