@@ -1,4 +1,4 @@
-"""Dispatching rules, and annealing from the best of them or from a given plan."""
+"""Dispatching rules, and annealing from the best of them or a given plan. A large laboratory has its own search."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import numpy as np
 from scenarios.suite.inside.search import seeded, steps
 from scenarios.suite.semiconductor_testing.lot_schedules import solver_search as search
 from scenarios.suite.semiconductor_testing.lot_schedules.solver_bound import lagrangian_bound
+from scenarios.suite.semiconductor_testing.lot_schedules.solver_laboratory import rebuilt
 from scenarios.suite.semiconductor_testing.lot_schedules.solver_moves import (
     CHANGED,
     END,
@@ -21,29 +22,34 @@ from scenarios.suite.semiconductor_testing.lot_schedules.solver_shop import (
     LEADER,
     LOT,
     PRICE,
+    WEEK,
     WINDOW,
     Booking,
     Bookings,
     Model,
+    Places,
 )
 from verifiers.rules.kit import Plan, Terms
 from verifiers.rules.lot_schedules_data import NEVER, read_floor
 
 MOVES_PER_SECOND = 300_000
 HOT, WARM, COLD, SLACK = 0.14, 0.015, 0.007, 0.25  # As shares of a lot's mean cost.
-
-Places = dict[int, tuple[int, int]]
-"""The machine and the start of each step that is run here."""
+MANY_LOTS = 30
 
 
 def solve(case: Path, terms: Terms, effort: int, seed: int, start: Plan | None) -> Plan:
     model = Model(read_floor(case, terms))
     shop, dispatched = model.shop, _by_rule(model)
+    seeded(seed)
+    has_readouts = any(step.compared_with == 2 for _, step in model.steps)
+    if has_readouts and len(model.lots) >= MANY_LOTS:
+        kept = _places(model, start) if start else {}
+        latest = max(int(place[1]) for place in (*dispatched.values(), *kept.values()) if place[1] < NEVER)
+        return model.plan(rebuilt(model, kept, latest + 4 * WEEK, effort))
     scale = float(model.costs(dispatched).mean())
     places = _places(model, start or model.plan(dispatched))
     by_time = dict(sorted(places.items(), key=lambda place: place[1][1]))
     first = min((_schedule(model, one) for one in (places, by_time)), key=lambda one: search.recorded(shop, one, 0))
-    seeded(seed)
     schedule = (
         steps(MOVES_PER_SECOND, effort, least=5000),
         scale * (min(HOT, WARM * (1 + effort / 10)) if start else HOT),

@@ -27,6 +27,8 @@ class Booking(NamedTuple):
 
 Bookings = dict[int, Booking]
 """For each step that is run here, in the order of booking."""
+Places = dict[int, tuple[int, int]]
+"""The machine and the start of each step that is run here."""
 
 
 class Shop(NamedTuple):
