@@ -29,7 +29,7 @@ class Bars(NamedTuple):
 
 
 # By whether a ledger has examples, with which a real question stands out more clearly.
-BARS = {False: Bars(0.4, 0.7, 0.14, 0.08, 0.5), True: Bars(0.15, 0.5, 0.27, 0.06, 0.4)}
+BARS = {False: Bars(0.4, 0.7, 0.14, 0.08, 0.3), True: Bars(0.15, 0.5, 0.27, 0.06, 0.4)}
 MIN_ITEM = 0.7  # For a member of a list to draw a fact of its own,
 CLEAR = 0.7  # unless the list only spells out a question that has this chance of one answer.
 MIN_OBJECTIVE = 0.5

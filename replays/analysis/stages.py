@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import islice
 
 from msgspec import Struct, structs
@@ -21,6 +22,7 @@ LOGS = (".log", ".out", ".output")
 TESTS = {"grep", "test", "diff", "cmp", "pgrep", "which", "break", "continue"}
 SMALL = 256  # Bytes. A larger file is no placeholder.
 _HOLLOW = re.compile(rb'("[^"]*"\s*:|null|[\s{}\[\],])*')  # Keys with no values, as in `{"routes": []}`.
+_VARIABLE = re.compile(r"\$\{?\w+\}?")  # In a file's name it is taken for the round's number.
 
 
 class _Command(Struct):
@@ -57,11 +59,20 @@ def _is_plan(file: e.FileChange) -> bool:
     return file.size > SMALL or not (file.content and _HOLLOW.fullmatch(file.content.read()))
 
 
+def _committed_names(records: Sequence[e.Record]) -> set[str]:
+    """Patterns for the files that the agent hands to `commit_period`, which are plans whatever they are called."""
+    commands = (record.event for record in records if isinstance(record.event, e.CommandStarted))
+    calls = (call for one in commands if "commit_period" in one.command for call in calls_of(one))
+    names = (name_of(word) for call in calls if call.program == "commit_period" for word in call.arguments)
+    return {_VARIABLE.sub("[0-9]*", name) for name in names}
+
+
 class _Tracker:
     def __init__(self, records: Sequence[e.Record], task: e.TaskLoaded) -> None:
         self.reached: list[Milestone] = []
         self._rolling = task.type == "rolling"
         self._paths = {plan_path(case) for case in task.references}
+        self._committed = _committed_names(records) if self._rolling else set()
         self._results = results(records)
         self._last_round = max((r.event.round for r in records if isinstance(r.event, e.RoundOpened)), default=None)
         self._last_notice = max(notices(records).values(), default=0)  # A check from before it is out of date.
@@ -110,7 +121,7 @@ class _Tracker:
         for file in event.changed:
             if file.path in self._paths and not self._rolling:
                 (self._plans.add if _is_plan(file) else self._plans.discard)(file.path)
-            elif self._rolling and signs.ROUND_PLAN.search(file.path) and _is_plan(file):
+            elif self._rolling and self._is_for_a_round(file.path) and _is_plan(file):
                 self._reach("first_candidate", seq)
             elif file.content and signs.SOURCE.search(file.path):
                 self._code.learn(file.path, file.content)
@@ -118,6 +129,9 @@ class _Tracker:
                     self._reach("code_written", seq)
         if self._plans:
             self._reach("complete_candidate" if self._plans == self._paths else "first_candidate", seq)
+
+    def _is_for_a_round(self, path: str) -> bool:
+        return bool(signs.ROUND_PLAN.search(path)) or any(fnmatchcase(name_of(path), one) for one in self._committed)
 
     def _catch_up(self, question: str) -> None:
         """What stands before an `ask` in the same command has happened by the time that it is answered."""

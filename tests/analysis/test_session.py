@@ -64,6 +64,13 @@ def test_a_rolling_task_is_complete_at_its_last_commit():
     assert [question.stage for question in session.questions] == ["S4", "S5"]
 
 
+@pytest.mark.parametrize(("name", "stage"), [("p1.json", "S4"), ("prices.json", "S1")])
+def test_a_file_that_is_later_committed_was_a_rounds_plan(name, stage):
+    written = files({f"/workspace/{name}": '{"bake": 4}'})
+    session = analyzed(ROUND[0], written, ask(), run("for r in 1 2; do commit_period p$r.json; done"), type="rolling")
+    assert session.questions[0].stage == stage
+
+
 def test_an_attempt_that_committed_a_round_counts_after_a_fresh_start():
     afresh = e.SessionStarted(2, False, Blob.of(""))
     session = analyzed(ask("glass"), afresh, ask("weight"), paid(3), ROUND, afresh, deliver("both"), type="rolling")

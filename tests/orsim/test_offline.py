@@ -10,6 +10,7 @@ from msgspec import structs
 from benchmarks.selector.fit import Choice, logit
 from benchmarks.selector.labelled import labelled
 from orsim.client import Client, ClientFault, prepare_offline
+from orsim.exchange import Selection
 from orsim.ledger import Fact, Ledger
 from orsim.offline import embedding, models, selector
 from orsim.offline.encoder import Encoder
@@ -114,7 +115,8 @@ def test_unanswered_examples_cast_doubt_on_a_question_like_them():
 
     without, knowing = chances("Does the oven have to be cleaned between bakes?")
     assert knowing < 0.5 < without
-    assert min(chances("How long must the oven cool down?")) > 0.5
+    for ledger in Ledger(facts), Ledger(facts, unanswered=unanswered):
+        assert selector.select(ledger, "How long must the oven cool down?") == Selection(("cool",))
 
 
 async def test_a_stock_question_in_other_words_draws_its_usual_answer():

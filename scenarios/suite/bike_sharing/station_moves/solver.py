@@ -4,14 +4,14 @@ from pathlib import Path
 
 from scenarios.suite.bike_sharing.station_moves.solver_crews import crews
 from scenarios.suite.bike_sharing.station_moves.solver_lorries import lorries
-from scenarios.suite.bike_sharing.station_moves.solver_round import HASTY, Round
+from scenarios.suite.bike_sharing.station_moves.solver_round import Round
 from scenarios.suite.bike_sharing.station_moves.solver_trikes import trikes
 from verifiers.rules.kit import Plan, Terms
 
 
 def decide(case: Path, state: Plan, terms: Terms, effort: int, seed: int) -> Plan:
     work = {"trikes": trikes, "crews": crews, "lorries": lorries}[terms["worked_by"]]
-    return work(Round(case, state, terms, patient=effort > HASTY), effort)
+    return work(Round(case, state, terms, effort), effort)
 
 
 def decide_greedily(case: Path, state: Plan, terms: Terms) -> Plan:

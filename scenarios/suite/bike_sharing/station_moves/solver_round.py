@@ -15,14 +15,14 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 HASTY = 2  # Up to this effort, which is a demo's, the policies cut corners.
 SAMPLES = 16
-OUT_OF_SERVICE = 1.0, 40.0  # The price of an empty or a full station, as a rule and when the service level is at risk.
+# The price of an empty or a full station: as a rule, when the service level is at risk, and then with no look-ahead.
+OUT_OF_SERVICE, AT_RISK, AT_RISK_IF_GREEDY = 1.0, 40.0, 120.0
 
 
 class Round:
     """Arrays run over stations, then the bikes left there, then outlooks."""
 
-    def __init__(self, case: Path, state: Plan, terms: Terms, patient: bool) -> None:
-        """To a `patient` policy, a bad start on the service level is no cause for alarm while it can be made good."""
+    def __init__(self, case: Path, state: Plan, terms: Terms, effort: int) -> None:
         self.scheme, self.terms, self.earlier = Scheme(case, terms), terms, state["earlier"]
         scheme, self.store = self.scheme, state.get("store", 0)
         self.number, self.names, self.rows = len(self.earlier) + 1, [*scheme.stations], [*scheme.stations.values()]
@@ -36,8 +36,9 @@ class Round:
         self.empty = np.array([terms.get("empty_cost", 1) * importance(row, terms) for row in self.rows])
         self.open = self.outside(scheme.barred(self.number))
         allowed = (1 - terms["service_percent"] / 100) * len(self.names)
+        patient = effort > HASTY  # Then a bad start is no cause for alarm while it can be made good.
         alarm = allowed * (0.85 * len(self.earlier) + 0.15 * patient * (len(self.rounds) - 1))
-        price = OUT_OF_SERVICE[state["out_of_service"] > alarm]
+        price = OUT_OF_SERVICE if state["out_of_service"] <= alarm else AT_RISK if effort else AT_RISK_IF_GREEDY
         room = self.docks[:, None] - self.levels
         self.standing = np.where(room < 0, inf, price * ((room == 0) | (self.levels == 0)))
 
