@@ -8,6 +8,7 @@ from typing import get_args
 import pytest
 
 from orsim.ledger import Owner
+from scenarios.authoring.fairness import cues
 from scenarios.authoring.new import write_folder
 from scenarios.authoring.tester import TaskTester
 from scenarios.suite import bundled, program
@@ -91,7 +92,7 @@ def test_a_task_meets_the_bar(recipe, size):
 
 
 @each_recipe
-def test_a_seed_gives_new_data_and_figures_that_the_interview_can_hear(recipe):
+def test_a_seed_gives_new_data_with_its_cues_and_figures_that_the_interview_can_hear(recipe):
     drafts = [draft(recipe, "demo", seed) for seed in range(8)]
     assert draft(recipe, "demo", 1) == drafts[1]
     assert len({tuple(one.data.values()) for one in drafts}) == len(drafts)
@@ -99,6 +100,7 @@ def test_a_seed_gives_new_data_and_figures_that_the_interview_can_hear(recipe):
     for task in (one.task() for one in drafts):
         told = [fact.text for fact in task.ledger.facts if fact.hidden] + [one.text for one in task.ledger.amendments]
         assert program.heard(task, *told) == task.verifier.terms
+        assert (found := cues(task)).ok, found.detail
 
 
 @each_problem
