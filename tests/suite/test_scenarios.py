@@ -110,9 +110,14 @@ def test_a_control_is_given_no_answers(problem):
     assert not names & {"facts.toml", "task.toml", "generator.py", "demo.json.gz", f"{problem.name}.py"}
 
 
+def sized(recipe, size):
+    """CI checks every task at full size, and one of each problem at demo size."""
+    spared = size == "demo" and recipe != recipes_of(recipe.problem)[0]
+    return pytest.param(recipe, size, id=f"{size}-{recipe.name}", marks=[pytest.mark.exhaustive] * spared)
+
+
 @pytest.mark.slow
-@each_recipe
-@pytest.mark.parametrize("size", ["demo", "full"])
+@pytest.mark.parametrize(("recipe", "size"), [sized(*pair) for pair in product(recipes(), ["demo", "full"])])
 def test_check_passes(arena, recipe, size):
     assert arena.json("task", "check", recipe.name, "--size", size)["ok"]
 
