@@ -16,6 +16,7 @@ from benchmarks.selector.labelled import labelled
 from benchmarks.speed.measure import measure
 from benchmarks.speed.readers import ENTRANTS, TASKS
 
+OWN_CODE = {"PYTHONPATH": ""}  # Or `measure` would give both releases this checkout's.
 READERS = "score LOG", "audit LOG", "analyze LOG", "report LOG --out report.html"
 # Each task's first question is not timed, since it embeds the ledger.
 ASKER = """
@@ -55,9 +56,9 @@ def main(checkout: Path) -> None:
         row("The offline client's CPU for a question (s)", *(question_cpu(python, folder) for python in pythons))
         # The older release writes the log, so that both can read it.
         shape = "--tasks", TASKS, "--entrants", ENTRANTS, "--repeats", 5, "--seed", 1
-        measure([pythons[1], "-m", "benchmarks.synthetic_log", folder / "LOG", *shape], checkout)
+        measure([pythons[1], "-m", "benchmarks.synthetic_log", folder / "LOG", *shape], checkout, OWN_CODE)
         for command in READERS:
-            costs = (measure([python, "-m", "arena", *command.split()], folder) for python in pythons)
+            costs = (measure([python, "-m", "arena", *command.split()], folder, OWN_CODE) for python in pythons)
             row(f"`{command.split()[0]}` of 1,705 sessions (s)", *(cost.wall for cost in costs))
 
 
