@@ -7,6 +7,7 @@ from typing import get_args
 
 import pytest
 
+from arena import load
 from orsim.ledger import Owner
 from scenarios.authoring.fairness import cues
 from scenarios.authoring.new import write_folder
@@ -129,3 +130,10 @@ def test_check_passes(arena, recipe, size):
 def test_check_passes_on_other_seeds(arena, recipe, seed):
     arena("task", "generate", recipe.name, "--seed", seed, "--size", "demo", "--out", "private")
     assert arena.json("task", "check", "private")["ok"]
+
+
+@pytest.mark.slow
+def test_the_crews_policy_plays_on_with_no_limit_on_crews(arena):
+    arena.run("bike-district-crews", "--agent", "silent")
+    [session] = load(arena.log).sessions()
+    assert session["outcome"] == "infeasible"

@@ -80,7 +80,7 @@ def _later(now: Round, districts: NDArray[np.str_], effort: int) -> tuple[Floats
     settled, tonight = np.tri(count, k=-1)[:, :, None], np.eye(count)[:, :, None]
     drawn = settled * changes + tonight * (changes.clip(0) if "workshop_first" in now.terms else changes)
     call, lift, rest = Prices(fees.shape, 4), Prices(fees.shape, 0.4), Prices(fees.shape, 20)
-    store, worked = Prices(count, 0.2), np.full(fees.shape, min(1, most_crews / len(names)))
+    store, worked = Prices(count, 0.2), np.full(fees.shape, min(1.0, most_crews / len(names)))
     for heat in cooling(HEAT, effort):
         prices = term("call_cost", 0) + (call.now @ members.T)[:, None] + (lift.now @ members.T)[:, None] * lifts
         prices += np.tensordot(store.now, drawn, 1)[:, :, None]
